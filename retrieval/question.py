@@ -1,5 +1,6 @@
 """A multiple-choice question."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from kgstore.errors import InputError
 
 MAX_CHOICES = len(ascii_uppercase)
 MAX_CHARACTERS = 4000
+_NOT = re.compile(r"\b(?:can)?not\b|n['’]t\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,11 @@ class Question:
     def slots(self) -> tuple[int, ...]:
         """Where each choice stands in `distinct_choices`."""
         return tuple(map(self.distinct_choices.index, self.choices))
+
+    @property
+    def negative(self) -> bool:
+        """Whether the question's own words include "not", "cannot" or "n't"."""
+        return _NOT.search(self.text) is not None
 
 
 def _tidy(text: str) -> str:
