@@ -15,7 +15,8 @@ from torch import Tensor, nn
 
 from kgstore.errors import ModelError
 from reasoning.devices import matrix_dtype
-from reasoning.packing import Packed
+from reasoning.matrices import Frozen, project
+from reasoning.packing import Block, Packed
 from reasoning.pretrained import Pretrained
 
 Read = Callable[[str], Tensor]
@@ -26,29 +27,30 @@ class Projection(nn.Module):
 
     def __init__(self, read: Read, names: list[str], dtype: torch.dtype) -> None:
         super().__init__()
-        self.weight = torch.cat([read(f"{name}.weight").to(dtype) for name in names])
-        self.bias = torch.cat([read(f"{name}.bias").to(dtype) for name in names])
+        weight, bias = (
+            _joined([read(f"{name}.{part}").to(dtype) for name in names])
+            for part in ("weight", "bias")
+        )
+        self.frozen = Frozen(weight, bias)
         self.down: nn.Parameter | None = None
         self.up: nn.Parameter | None = None
 
     def adapt(self, rank: int) -> None:
-        outputs, inputs = self.weight.shape
+        outputs, inputs = self.frozen.shape
         down = torch.empty(rank, inputs).uniform_(-(inputs**-0.5), inputs**-0.5)
-        self.down = nn.Parameter(down.to(self.weight.device))
-        self.up = nn.Parameter(torch.zeros(outputs, rank, device=self.weight.device))
+        self.down = nn.Parameter(down.to(self.frozen.device))
+        self.up = nn.Parameter(torch.zeros(outputs, rank, device=self.frozen.device))
 
     @torch.no_grad()
     def merge(self) -> None:
+        """Another projection that shares the frozen weights keeps them as they were."""
         if self.down is not None and self.up is not None:
-            self.weight = self.weight.float().addmm_(self.up, self.down).to(self.weight.dtype)
+            weight = self.frozen.dense().to(torch.float32, copy=True).addmm_(self.up, self.down)
+            self.frozen = Frozen(weight.to(self.frozen.dtype), self.frozen.bias)
             self.down = self.up = None
 
     def forward(self, x: Tensor) -> Tensor:
-        x = x.to(self.weight.dtype)
-        y = F.linear(x, self.weight, self.bias)
-        if self.down is None or self.up is None:
-            return y
-        return y.addmm_(F.linear(x, self.down.to(x.dtype)), self.up.to(x.dtype).T)
+        return project(x, self.frozen, self.down, self.up)
 
 
 class Norm:
@@ -75,13 +77,10 @@ class Layer(nn.Module):
         self.output_norm = Norm(read, f"{name}.output.LayerNorm", epsilon)
 
     def forward(self, x: Tensor, packed: Packed) -> Tensor:
-        parts = self.qkv(x).float().split([b.count * b.length for b in packed.blocks])
-        attended = []
-        for part, block in zip(parts, packed.blocks, strict=True):
-            q, k, v = part.view(block.count, block.length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-            heads = F.scaled_dot_product_attention(q, k, v, block.mask)
-            attended.append(heads.transpose(1, 2).reshape(len(part), -1))
-        x = self.attention_norm(x + self.mix(torch.cat(attended)))
+        qkv = self.qkv(x).float().view(len(x), 3, self.heads, -1)
+        sizes = [block.count * block.length for block in packed.blocks]
+        attended = list(map(_attend, qkv.split(sizes) if sizes[1:] else [qkv], packed.blocks))
+        x = self.attention_norm(x + self.mix(_joined(attended)))
         return self.output_norm(x + self.narrow(F.gelu(self.widen(x))))
 
 
@@ -97,12 +96,12 @@ class Encoder(nn.Module):
             family = config["model_type"]
             if family not in ("bert", "roberta") or config["hidden_act"] != "gelu":
                 raise ModelError(f"{pretrained.name} is not a BERT or RoBERTa encoder with GELU.")
-            weights = safe_open(folder / "model.safetensors", "pt", device=str(device))
+            weights = safe_open(folder / "model.safetensors", "pt")
             stored = {_plain_name(key, family): key for key in weights.keys()}  # noqa: SIM118
 
             def read(name: str) -> Tensor:
                 tensor: Tensor = weights.get_tensor(stored[name])
-                return tensor
+                return tensor.to(device)
 
             epsilon, heads = config["layer_norm_eps"], config["num_attention_heads"]
             first_position = config["pad_token_id"] + 1 if family == "roberta" else 0
@@ -143,6 +142,18 @@ class Encoder(nn.Module):
         for layer in self.layers:
             x = layer(x, packed)
         return x
+
+
+def _attend(qkv: Tensor, block: Block) -> Tensor:
+    """[tokens, 3, heads, size] to [tokens, heads × size]."""
+    parts = qkv.unflatten(0, (block.count, block.length)).unbind(2)
+    q, k, v = (part.transpose(1, 2) for part in parts)
+    heads = F.scaled_dot_product_attention(q, k, v, block.mask)
+    return heads.transpose(1, 2).reshape(len(qkv), -1)
+
+
+def _joined(parts: list[Tensor]) -> Tensor:
+    return torch.cat(parts) if parts[1:] else parts[0]
 
 
 def _plain_name(key: str, family: str) -> str:

@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from reasoning.devices import upload
+
 
 @dataclass(frozen=True)
 class Tokens:
@@ -75,8 +77,8 @@ def pack(sequences: Sequence[Tokens], device: torch.device) -> Packed:
         mask = None
         if any(sequences[member].branches for member in members):
             owner = torch.tensor(segments[start:]).view(len(members), 1, 1, length)
-            mask = ((owner == owner[..., :1]) | (owner == owner.mT)).to(device)
+            mask = upload((owner == owner[..., :1]) | (owner == owner.mT), device)
         blocks.append(Block(len(members), length, mask))
-    columns = torch.from_numpy(np.array([ids, positions, segments], dtype=np.int64)).to(device)
-    sizes = torch.from_numpy(np.bincount(segments, minlength=first_segment[-1])).to(device)
+    columns = upload(torch.from_numpy(np.array([ids, positions, segments], np.int64)), device)
+    sizes = upload(torch.from_numpy(np.bincount(segments, minlength=first_segment[-1])), device)
     return Packed(columns[0], columns[1], columns[2], sizes, blocks)

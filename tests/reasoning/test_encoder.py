@@ -6,6 +6,7 @@ import torch
 from kgstore.errors import InputError, ModelError
 from reasoning.devices import choose_device, matrix_dtype
 from reasoning.encoder import Encoder
+from reasoning.matrices import Frozen, project
 from reasoning.names import NameEmbedder, relation_phrase
 from reasoning.packing import Tokens, pack
 from reasoning.pretrained import Pretrained
@@ -50,6 +51,23 @@ def test_merging_an_adapter_keeps_its_effect(tiny_encoder):
     assert not list(encoder.parameters())
     assert (adapted - plain).abs().max() > 0.5
     assert torch.allclose(encoder(packed), adapted, atol=TOLERANCE)
+
+
+@pytest.mark.parametrize("blocked", [True, False])
+@pytest.mark.parametrize("rank", [0, 3])
+def test_a_projection_has_the_gradients_of_its_formula(monkeypatch, blocked, rank):
+    if not blocked:
+        monkeypatch.setattr("torch.backends.mkldnn.is_available", lambda: False)
+    torch.manual_seed(rank)
+    weight, bias, direction = torch.randn(70, 33), torch.randn(70), torch.randn(5, 70)
+    shapes = (5, 33), (rank, 33), (70, rank)
+    x, down, up = (torch.randn(shape, requires_grad=True) for shape in shapes)
+    frozen, inputs = Frozen(weight, bias), [x, down, up] if rank else [x]
+    found = project(x, frozen, *((down, up) if rank else (None, None)))
+    expected = x @ (weight + up @ down).T + bias
+    results = [(y, torch.autograd.grad(y, inputs, direction)) for y in (found, expected)]
+    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
+    assert torch.equal(frozen.dense(), weight)
 
 
 def test_names_are_unit_vectors_even_when_the_cache_overflows(tiny_encoder, monkeypatch):
