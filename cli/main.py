@@ -2,7 +2,7 @@
 
 import click
 
-from cli import answering, cypher, doctor, exploring, loading, serving, text
+from cli import answering, benchmarking, cypher, doctor, exploring, loading, serving, text
 from cli.failures import ReportingGroup
 from cli.options import encoding_option, place_options
 
@@ -20,6 +20,6 @@ def main() -> None:
     """
 
 
-for module in (answering, cypher, doctor, exploring, loading, serving, text):
+for module in (answering, benchmarking, cypher, doctor, exploring, loading, serving, text):
     for command in module.COMMANDS:
         main.add_command(command)
