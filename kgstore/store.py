@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 if TYPE_CHECKING:
     import polars as pl
 
+    from kgstore.adjacency import Adjacency
     from kgstore.cypher import Console
     from kgstore.facts import Concept, Fact
     from kgstore.manifest import Manifest, Selection, Source
@@ -35,6 +36,9 @@ class Graph(Protocol):
 
     def paths(self, requests: Sequence[Sequence[PathQuery]], budget: PathBudget) -> list[Subgraph]:
         """For each request, one subgraph with the paths that `budget` allows its queries."""
+
+    def adjacency(self) -> Adjacency:
+        """Every fact as numbers. Concepts are numbered as the rows of `concepts`."""
 
 
 class GraphStore(Protocol):

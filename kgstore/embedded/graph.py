@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from kgstore.adjacency import Adjacency
 from kgstore.cache import cached
 from kgstore.candidates import Candidates, pair_up, select, subgraphs
 from kgstore.embedded.index import LAYOUT, Index, build_index
@@ -55,6 +56,18 @@ class IndexedGraph:
     def paths(self, requests: Sequence[Sequence[PathQuery]], budget: PathBudget) -> list[Subgraph]:
         selected = self.search(requests, budget)
         return subgraphs(selected, requests, self._concepts, self._facts, self.index.ends)
+
+    def adjacency(self) -> Adjacency:
+        index = self.index
+        relations = index.labels["relation"]
+        numbers = (relations.rank("dense") - 1).to_numpy().astype(np.int32)
+        return Adjacency(
+            relations=relations.unique().sort().to_list(),
+            starts=np.searchsorted(index.ends[:, 0], np.arange(len(index.concepts) + 1)),
+            tails=np.ascontiguousarray(index.ends[:, 1]),
+            fact_relations=numbers[index.fact_labels],
+            weights=index.weights,
+        )
 
     def search(self, requests: Sequence[Sequence[PathQuery]], budget: PathBudget) -> Candidates:
         """The paths as the index numbers them."""

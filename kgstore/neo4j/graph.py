@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from kgstore.adjacency import Adjacency
 from kgstore.candidates import Candidates, pair_up, select, subgraphs
 from kgstore.embedded.graph import IndexedGraph
 from kgstore.errors import StoreError
@@ -58,6 +59,9 @@ class ServerGraph:
         if self._search == "snapshot":
             return self._snapshot.paths(requests, budget)
         return [self._live_paths(request, budget) for request in requests]
+
+    def adjacency(self) -> Adjacency:
+        return self._snapshot.adjacency()
 
     def facts(self, source: Source) -> pl.DataFrame:
         """A source's table, as `tidy_facts` made it."""

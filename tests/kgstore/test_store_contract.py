@@ -3,6 +3,7 @@
 import random
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -83,6 +84,28 @@ def test_paths_equal_brute_force(store, seed, monkeypatch):
         [subgraph] = graph.paths([queries], budget)
         for number, query in enumerate(queries):
             assert found_paths(subgraph, number) == brute_force(facts, query, budget)
+
+
+def test_induced_facts_are_all_those_between_some_concepts(store):
+    facts = {"a": random_facts(1), "b": [*random_facts(2), ("c1", "Only b", "c2", 1)]}
+    for name, rows in facts.items():
+        put(store, name, rows)
+    graph, rng = store.graph(ALL), random.Random(0)
+    adjacency, keys = graph.adjacency(), graph.concepts()["key"].to_list()
+    assert adjacency.relations == ["Only b", "R", "S", "T"]
+    assert store.graph(Selection(["a"])).adjacency().relations == ["R", "S", "T"]
+    for size in range(len(keys) + 1):
+        chosen = rng.sample(range(len(keys)), size)
+        names = [keys[number] for number in chosen]
+        numbers, ends = adjacency.induced(np.array(chosen, np.int32))
+        found = [
+            (names[h], adjacency.relations[adjacency.fact_relations[n]], names[t])
+            for n, (h, t) in zip(numbers, ends, strict=True)
+        ]
+        between = [f for f in facts["a"] + facts["b"] if f[0] in names and f[2] in names]
+        assert sorted(zip(found, adjacency.weights[numbers], strict=True)) == sorted(
+            (fact[:3], fact[3]) for fact in between
+        )
 
 
 def test_a_selection_reads_as_if_the_rest_were_never_loaded(store):
