@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,21 +11,22 @@ import click
 
 from cli import options
 from cli.completion import completion
-from cli.files import DESTINATION, STANDARD, check_destinations, rereadable, save
+from cli.files import DESTINATION, STANDARD, check_destinations, save
 from cli.output import print_json, printable, show
+from cli.questions import counted, labelled_questions, labels_option, name_of, streamed_questions
 from cli.training import device_option, episodes, train
 
 if TYPE_CHECKING:
-    from reasoning.answer import Answer
     from reasoning.reasoner import Reasoner
-    from retrieval.evidence import Evidence
-    from retrieval.question import Question
+
+MAX_NODES = 200  # as QA-GNN's subgraphs have
 
 model_options = options.together(
     options.remembered(
         "--model", metavar="DIR", help="A trained model.  [default: the shipped one]"
     ),
     device_option,
+    options.negation_option,
     options.budget_options,
     options.reading_options,
 )
@@ -35,12 +35,6 @@ eta_option = click.option(
 )
 evidence_option = click.option(
     "--require-evidence", is_flag=True, help="Give no answer unless a relevant path supports it."
-)
-labels_option = click.option(
-    "--labels",
-    type=options.FILE,
-    metavar="FILE",
-    help="The answers, one a line, if they are kept apart.",
 )
 
 
@@ -58,7 +52,7 @@ def reasoner() -> Reasoner:
         sources=selection.only,
         exclude_sources=selection.excluded,
         budget=options.budget(),
-        **options.given("model", "device"),
+        **options.given("model", "device", "negation_eta"),
     )
 
 
@@ -114,36 +108,76 @@ def ask(
 @click.command()
 @click.argument("file", type=options.FILE)
 @options.encoding_option
+@export_option("--leaderboard", "a line of id,label for each question")
 @eta_option
 @evidence_option
 @model_options
-def answer(file: Path, eta: float | None, require_evidence: bool) -> None:
+def answer(file: Path, leaderboard: Path | None, eta: float | None, require_evidence: bool) -> None:
     """Answer a file of questions: one JSON answer a line, in input order.
 
     \b
     whypath answer questions.jsonl > answers.jsonl
+    whypath answer test.jsonl --leaderboard - > predictions.csv
     head -n 20 questions.jsonl | whypath answer -
     """
-    _print_each(file, lambda questions: reasoner().answer(questions, eta, require_evidence))
+    check_destinations(leaderboard, inputs=[file])
+    predictions = []
+    with streamed_questions(file) as (questions, total):
+        answers = reasoner().answer(questions, eta, require_evidence)
+        for result in counted(answers, name_of(file), total, printing=True):
+            if leaderboard != STANDARD:
+                print_json(result.as_json())
+            if leaderboard:
+                predictions.append((result.evidence.question.id, result.label))
+    if leaderboard:
+        from reasoning.leaderboard import leaderboard_csv
+
+        text = leaderboard_csv(predictions)
+        on_screen = leaderboard == STANDARD and sys.stdout.isatty()
+        save(leaderboard, printable(text, keep_lines=True) if on_screen else text)
 
 
 @click.command()
 @click.argument("file", type=options.FILE)
 @options.encoding_option
+@click.option(
+    "--subgraphs",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Write each choice's subgraph here, and print only their coverage.",
+)
+@click.option(
+    "--max-nodes", type=click.IntRange(2, 10_000), help=f"In a subgraph.  [default: {MAX_NODES}]"
+)
+@labels_option
+@click.option("--unlabelled", is_flag=True, help="Write subgraphs without the answers.")
 @options.budget_options
 @options.reading_options
-def retrieve(file: Path) -> None:
+def retrieve(
+    file: Path, subgraphs: Path | None, max_nodes: int | None, labels: Path | None, unlabelled: bool
+) -> None:
     """Find each question's candidate paths: one JSON record a line. No model is loaded.
 
     \b
     whypath retrieve questions.jsonl > evidence.jsonl
+    whypath retrieve train.jsonl --subgraphs train-graphs
+    whypath retrieve test.jsonl --subgraphs test-graphs --unlabelled
     """
-
-    def find(questions: Iterable[Question]) -> Iterable[Evidence]:
+    if not subgraphs and (max_nodes or labels or unlabelled):
+        raise click.UsageError("--max-nodes, --labels and --unlabelled go with --subgraphs.")
+    if labels and unlabelled:
+        raise click.UsageError("Give --labels or --unlabelled, not both.")
+    with streamed_questions(file, labels, labelled=bool(subgraphs) and not unlabelled) as found:
+        questions, total = found
         retriever = options.knowledge().retriever(options.selection(), options.budget())
-        return retriever.stream(questions)
+        if subgraphs:
+            from retrieval.subgraphs.folder import write_subgraphs
 
-    _print_each(file, find)
+            each = counted(questions, name_of(file), total)
+            contents = write_subgraphs(retriever, each, subgraphs, max_nodes or MAX_NODES)
+            return print_json(contents.coverage)
+        for evidence in counted(retriever.stream(questions), name_of(file), total, printing=True):
+            print_json(evidence.as_json())
 
 
 @click.command()
@@ -152,7 +186,10 @@ def retrieve(file: Path) -> None:
 @options.json_option
 @export_option("--html", "a page with charts and every question's explanation")
 @labels_option
-@click.option("--quick", is_flag=True, help="Skip the rewired graph and the removal of paths.")
+@click.option(
+    "--counter", type=options.FILE, metavar="FILE", help="Compare with this path counter too."
+)
+@click.option("--quick", is_flag=True, help="Skip the shuffling, the rewiring and the removals.")
 @eta_option
 @model_options
 def evaluate(
@@ -160,57 +197,34 @@ def evaluate(
     as_json: bool,
     html: Path | None,
     labels: Path | None,
+    counter: Path | None,
     quick: bool,
     eta: float | None,
 ) -> None:
-    """Score labelled questions: accuracy, controls, calibration and explanation quality.
+    """Score labelled questions: accuracy, controls, errors, calibration and explanation quality.
 
     \b
     whypath evaluate dev_rand_split.jsonl
     whypath evaluate dev_rand_split.jsonl --html report.html
     """
-    from reasoning.question_files import read_questions
+    check_destinations(html, printing=as_json, inputs=(file, labels, counter))
+    questions = labelled_questions(file, labels)
+    from reasoning.baselines.counter import PathCounter
 
-    if file == labels == STANDARD:
-        raise click.UsageError("Only one of FILE and --labels can be standard input.")
-    check_destinations(html, printing=as_json, inputs=(file, labels))
-    with rereadable(file) as path, rereadable(labels) if labels else nullcontext() as keys:
-        questions = list(read_questions(path, keys, labelled=True))
+    baseline = PathCounter.read(counter) if counter else None
     from cli.evaluation_view import show_evaluation
     from reasoning.evaluation import evaluate
 
-    evaluation = evaluate(reasoner(), questions, eta, quick, keep_answers=html is not None)
+    evaluation = evaluate(reasoner(), questions, eta, quick, html is not None, baseline)
     if html:
         from cli.web.evaluation_page import evaluation_page
 
-        save(html, evaluation_page(evaluation, _name(file)))
+        save(html, evaluation_page(evaluation, name_of(file)))
     if html == STANDARD:
         return None
     if as_json:
         return print_json(evaluation.as_json())
     show_evaluation(evaluation)
-
-
-def _print_each(
-    file: Path, work: Callable[[Iterable[Question]], Iterable[Answer | Evidence]]
-) -> None:
-    """Print a JSON line for each question, after a first pass that finds any bad line."""
-    from kgstore.progress import progress
-    from reasoning.question_files import read_questions
-
-    with rereadable(file) as path:
-        total = sum(1 for _ in read_questions(path))
-        results = work(read_questions(path))
-        with progress(printable(_name(file)), total, "question") as bar:
-            for result in results:
-                if sys.stdout.isatty():  # The bar would run into the result.
-                    bar.clear()
-                print_json(result.as_json())
-                bar.update()
-
-
-def _name(file: Path) -> str:
-    return "standard input" if file == STANDARD else file.name
 
 
 COMMANDS = [ask, answer, retrieve, evaluate, train, episodes, completion]

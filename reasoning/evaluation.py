@@ -1,22 +1,28 @@
 """Accuracy on labelled questions, beside the controls that say what the graph adds."""
 
-import math
 import random
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from itertools import compress
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from kgstore.progress import progress
-from reasoning.answer import Answer, Settings
+from reasoning.answer import Answer, Scored, Settings
+from reasoning.baselines.counter import PathCounter
 from reasoning.faithfulness import Faithfulness
 from reasoning.reasoner import Reasoner
-from reasoning.rewiring import rewired
+from reasoning.rewiring import rewired, with_shuffled_relations
+from reasoning.significance import Accuracy, Comparison, accuracy_of, compare
 from retrieval.question import Question
 from retrieval.retriever import CHUNK, chunked
 
 CALIBRATION_BINS = 10
+ALONE = {"text_alone": Settings(eta=0.0), "graph_alone": Settings(eta=1.0)}
+
+Cause = Literal["no_path", "wrong_path", "text"]  # of a wrong answer
 
 
 @dataclass(frozen=True)
@@ -29,13 +35,19 @@ class Bin:
 
 
 @dataclass(frozen=True)
-class Evaluation:
-    """Shares run from 0 to 1, and intervals are 95% Wilson intervals."""
+class Results(Accuracy):
+    """The model's accuracy on some questions, beside each control's on the same ones."""
 
     questions: int
-    accuracy: float
-    interval: tuple[float, float]
-    controls: dict[str, dict[str, Any]]
+    controls: dict[str, Comparison]
+
+
+@dataclass(frozen=True)
+class Evaluation(Results):
+    """Shares run from 0 to 1."""
+
+    negative: Results | None  # on the negative questions, if there are any
+    errors: dict[Cause, int]
     answers_with_path: float
     right_answers_with_path: float | None
     calibration_error: float
@@ -43,11 +55,12 @@ class Evaluation:
     explanations: dict[str, float | int | None]
     knowledge_version: str
     model: str
-    answers: list[Answer] = field(default_factory=list, repr=False)  # only if asked for
+    # Only if asked for: each answer, with the cause if it is wrong.
+    answers: list[tuple[Answer, Cause | None]] = field(default_factory=list, repr=False)
 
     def as_json(self) -> dict[str, Any]:
-        record = {name: value for name, value in vars(self).items() if name != "answers"}
-        return record | {"reliability": [asdict(entry) for entry in self.reliability]}
+        record = asdict(replace(self, answers=[]))
+        return {name: value for name, value in record.items() if name != "answers"}
 
 
 def evaluate(
@@ -56,41 +69,53 @@ def evaluate(
     eta: float | None = None,
     quick: bool = False,
     keep_answers: bool = False,
+    counter: PathCounter | None = None,
 ) -> Evaluation:
     """Score labelled questions. `quick` leaves out what needs more passes of the graph model."""
     settings = Settings(eta)
-    marks: dict[str, list[bool]] = {"model": [], "text_alone": [], "graph_alone": []}
+    marks: dict[str, list[bool]] = defaultdict(list)
+    causes: list[Cause | None] = []
     confidences, has_path, kept = [], [], []
     faithfulness = Faithfulness(reasoner, random.Random(0))
-    control = None if quick else rewired(reasoner.knowledge, reasoner.retriever)
+    rewiring = None if quick else rewired(reasoner.knowledge, reasoner.retriever)
+
+    def mark(name: str, chunk: Sequence[Scored], settings: Settings) -> list[Answer]:
+        answers = [reasoner.settle(scored, settings) for scored in chunk]
+        marks[name] += map(is_right, answers)
+        return answers
+
     with progress("evaluate", len(questions), "question") as bar:
         for chunk in chunked(reasoner.score(questions), CHUNK):
-            answers = [reasoner.settle(scored, settings) for scored in chunk]
-            for scored, answer in zip(chunk, answers, strict=True):
-                question = scored.evidence.question
-                marks["model"].append(is_right(answer))
-                marks["text_alone"].append(_picks(scored.text_scores, question))
-                marks["graph_alone"].append(_picks(scored.totals(scored.contributions), question))
+            evidence = [scored.evidence for scored in chunk]
+            answers = mark("model", chunk, settings)
+            for name, alone in ALONE.items():
+                mark(name, chunk, alone)
+            causes += map(cause_of_error, answers)
+            for answer in answers:
                 same = (c.probability for c in answer.choices if c.text == answer.best.text)
                 confidences.append(sum(same))
                 has_path.append(bool(answer.best.paths))
             kept += answers if keep_answers else []
             right = [pair for pair in zip(chunk, answers, strict=True) if is_right(pair[1])]
             faithfulness.compare_with_gold(answers, [answer for _, answer in right])
-            if control:
+            if rewiring:
                 faithfulness.remove_paths(right)
-                evidence = control.retrieve([scored.evidence.question for scored in chunk])
-                again = reasoner.rescore(evidence, [scored.text_scores for scored in chunk])
-                outcomes = (is_right(reasoner.settle(scored, settings)) for scored in again)
-                marks.setdefault("rewired", []).extend(outcomes)
+                texts = [scored.text_scores for scored in chunk]
+                shuffled = list(map(with_shuffled_relations, evidence))
+                mark("shuffled_relations", reasoner.rescore(shuffled, texts), settings)
+                scrambled = rewiring.retrieve([item.question for item in evidence])
+                mark("rewired", reasoner.rescore(scrambled, texts), settings)
+            if counter:
+                marks["path_counter"] += map(counter.is_right, evidence)
             bar.update(len(chunk))
-    correct = marks.pop("model")
+    correct, negative = marks["model"], [question.negative for question in questions]
     reliability = _reliability(confidences, correct)
-    of_right = [found for found, right in zip(has_path, correct, strict=True) if right]
+    of_right = list(compress(has_path, correct))
+    of_negative = {name: list(compress(row, negative)) for name, row in marks.items()}
     return Evaluation(
-        questions=len(correct),
-        **_accuracy(correct),
-        controls={name: _accuracy(outcomes) for name, outcomes in marks.items()},
+        **vars(_results(marks)),
+        negative=_results(of_negative) if any(negative) else None,
+        errors={cause: causes.count(cause) for cause in get_args(Cause)},
         answers_with_path=sum(has_path) / len(correct),
         right_answers_with_path=sum(of_right) / len(of_right) if of_right else None,
         calibration_error=sum(b.questions * abs(b.confidence - b.accuracy) for b in reliability)
@@ -99,7 +124,7 @@ def evaluate(
         explanations=faithfulness.summary(),
         knowledge_version=reasoner.retriever.version,
         model=reasoner.model.description.hash,
-        answers=kept,
+        answers=list(zip(kept, causes, strict=keep_answers)),
     )
 
 
@@ -108,20 +133,25 @@ def is_right(answer: Answer) -> bool:
     return question.answer is not None and answer.answer == question.choices[question.answer]
 
 
-def wilson_interval(right: int, total: int) -> tuple[float, float]:
-    z = 1.96
-    centre = (right + z * z / 2) / (total + z * z)
-    spread = z * math.sqrt(right * (total - right) / total + z * z / 4) / (total + z * z)
-    return max(0.0, centre - spread), min(1.0, centre + spread)
+def cause_of_error(answer: Answer) -> Cause | None:
+    """Why an answer to a labelled question is wrong, or None if it is right.
+
+    Retrieval found no path to the right choice; or it did, and the graph score still preferred the
+    answer; or the graph score did not, and so the text decided.
+    """
+    question = answer.evidence.question
+    if question.answer is None or is_right(answer):
+        return None
+    if question.slots[question.answer] not in answer.evidence.path_choices:
+        return "no_path"
+    preferred = answer.best.graph_score > answer.choices[question.answer].graph_score
+    return "wrong_path" if preferred else "text"
 
 
-def _picks(scores: Any, question: Question) -> bool:
-    return question.answer is not None and int(np.argmax(scores)) == question.slots[question.answer]
-
-
-def _accuracy(outcomes: Sequence[bool]) -> dict[str, Any]:
-    right = sum(outcomes)
-    return {"accuracy": right / len(outcomes), "interval": wilson_interval(right, len(outcomes))}
+def _results(marks: Mapping[str, Sequence[bool]]) -> Results:
+    model = marks["model"]
+    controls = {name: compare(model, row) for name, row in marks.items() if name != "model"}
+    return Results(**vars(accuracy_of(model)), questions=len(model), controls=controls)
 
 
 def _reliability(confidences: Sequence[float], correct: Sequence[bool]) -> list[Bin]:

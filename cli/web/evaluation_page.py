@@ -4,17 +4,17 @@ import base64
 import gzip
 from typing import NamedTuple
 
-from cli.evaluation_view import CONTROLS, EXPLANATIONS
+from cli.evaluation_view import CAUSES, EXPLANATIONS, rows_of
 from kgstore.progress import progress
 from reasoning.answer import Answer
-from reasoning.evaluation import Evaluation, is_right
+from reasoning.evaluation import Cause, Evaluation
 from reasoning.views.explanation import explanation
 from reasoning.views.rendering import Templates
 
 
 class Row(NamedTuple):
     answer: Answer
-    right: bool
+    cause: Cause | None  # None if the answer is right
     packed: str  # the explanation, gzipped and in Base64, for the browser to unpack when it opens
 
 
@@ -22,17 +22,17 @@ def evaluation_page(evaluation: Evaluation, name: str) -> str:
     """The evaluation must have kept its answers. `name` says which questions they were."""
     rows = []
     with progress("explanations", len(evaluation.answers), "question") as bar:
-        for answer in evaluation.answers:
+        for answer, cause in evaluation.answers:
             packed = gzip.compress(explanation(answer, listed=0).encode(), mtime=0)
-            rows.append(Row(answer, is_right(answer), base64.b64encode(packed).decode()))
+            rows.append(Row(answer, cause, base64.b64encode(packed).decode()))
             bar.update()
-    accuracies = {"model": {"accuracy": evaluation.accuracy, "interval": evaluation.interval}}
     templates = Templates("cli.web")
     body = templates.render(
         "evaluation.html",
         name=name,
         evaluation=evaluation,
-        accuracies=accuracies | {CONTROLS.get(k, k): v for k, v in evaluation.controls.items()},
+        rows_of=rows_of,
+        causes=CAUSES,
         chance=sum(1 / len(row.answer.choices) for row in rows) / len(rows),
         measures=[(words, evaluation.explanations[key]) for key, words in EXPLANATIONS.items()],
         rows=rows,

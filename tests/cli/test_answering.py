@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import socket
@@ -58,12 +59,28 @@ def test_ask_and_answer_give_the_same_record(whypath, tmp_path, tiny_model):
     assert path["facts"] == [fact | {"weight": 1.0}]
 
 
+def test_the_leaderboard_file_has_each_id_and_label_as_text(whypath, tmp_path, tiny_model):
+    ids = {"b1": "b1", "7-57": "7-57", 'a,"b"': 'a,"b"', "=1+1": "'=1+1", "'@x": "''@x"}
+    file = write(tmp_path, *(QUESTION | {"id": id} for id in ids))
+    command = "answer", file, "--model", tiny_model, "--leaderboard"
+    answers = map(json.loads, whypath(*command, tmp_path / "out.csv").stdout.splitlines())
+    written = (tmp_path / "out.csv").read_text()
+    assert list(csv.reader(written.splitlines())) == [[ids[a["id"]], a["label"]] for a in answers]
+    assert whypath(*command, "-").stdout == written
+    withheld = whypath(*command, "-", "--require-evidence", "--eta", 0).stdout
+    assert withheld.startswith("b1,\n")
+    assert "given twice" in whypath(*command, file, status=2).stderr
+
+
 def test_retrieve_needs_no_torch(tmp_path):
     program = "import sys; sys.modules['torch'] = None; from cli.main import main; main()"
     arguments = [sys.executable, "-c", program, "retrieve", write(tmp_path, QUESTION)]
     record = json.loads(subprocess.run(arguments, capture_output=True, check=True).stdout)
     assert record["id"] == "b1"
     assert [[len(p["facts"]) for p in c["paths"]] for c in record["choices"]] == [[3], [1]]
+    arguments += ["--subgraphs", tmp_path / "graphs", "--unlabelled"]
+    coverage = json.loads(subprocess.run(arguments, capture_output=True, check=True).stdout)
+    assert (coverage["choices_linked"], coverage["right_choices_linked"]) == (1, None)
 
 
 @pytest.mark.parametrize(
@@ -75,6 +92,8 @@ def test_retrieve_needs_no_torch(tmp_path):
         (["ask", "Why?", "a", "b", "--source", "nope"], 1, "The loaded sources are: conceptnet"),
         (["ask", "Why?", "a", "b", "--model", "nowhere"], 1, "holds no model.json"),
         (["answer", "missing.jsonl"], 1, "missing.jsonl: no such file"),
+        (["retrieve", "q.jsonl", "--max-nodes", "9"], 2, "go with --subgraphs"),
+        (["retrieve", "-", "--subgraphs", "g", "--labels", "l", "--unlabelled"], 2, "not both"),
     ],
 )
 def test_bad_input(whypath, arguments, status, message):

@@ -96,23 +96,31 @@ def test_notebook_cells_work_side_by_side_and_leave_the_notebook_alone(reasoner,
 
 
 def test_the_evaluation_page_filters_and_opens(reasoner, page, show, whypath, tmp_path, tiny_model):
-    asked = [ASKED] * 4 + [samples.NASTY_ASKED]
+    asked = [ASKED] * 3 + [ASKED | {"question": f"Not so: {QUESTION}"}, samples.NASTY_ASKED]
     lines = [
         json.dumps(q | {"answer": key, "id": NASTY}) for q, key in zip(asked, "ABCDA", strict=True)
     ]
     options = "--html", tmp_path / "report.html", "--json", "--model", tiny_model
     figures = json.loads(whypath("evaluate", "-", *options, stdin="\n".join(lines)).stdout)
     show((tmp_path / "report.html").read_text(encoding="utf-8"))
-    accuracies = [
-        f"{result['accuracy']:.1%}" for result in (figures, *figures["controls"].values())
-    ]
-    expect(page.locator(".control b")).to_have_text(accuracies)
+    for panel, results in ("#controls", figures), ("#negative", figures["negative"]):
+        controls = results["controls"].values()
+        accuracies = [f"{result['accuracy']:.1%}" for result in (results, *controls)]
+        expect(page.locator(f"{panel} .control b")).to_have_text(accuracies)
+        tests = [f"model {100 * c['gain']:+.1f}, p = {c['p_value']:.3f}" for c in controls]
+        expect(page.locator(f"{panel} .gain")).to_have_text(tests)
+    expect(page.locator("#measures dd")).to_contain_text(list(map(str, figures["errors"].values())))
     expect(page.locator("#reliability circle")).to_have_count(len(figures["reliability"]))
 
     rows, right = page.locator("#questions > details:visible"), round(5 * figures["accuracy"])
-    for outcome, count in ("right", right), ("wrong", 5 - right), ("any", 5):
-        page.get_by_label("Outcome").select_option(label=outcome)
+    for outcome, count in *figures["errors"].items(), ("right", right), ("wrong", 5 - right):
+        page.get_by_label("Outcome").select_option(outcome)
         expect(rows).to_have_count(count)
+    page.get_by_label("Outcome").select_option(label="any")
+    page.get_by_label("Negative only").check()
+    expect(rows).to_contain_text(["Not so"])
+    expect(rows).to_have_count(1)
+    page.get_by_label("Negative only").uncheck()
     deciders = [reasoner.ask(**question).decided_by for question in asked]
     for decider in "graph", "text", "both":
         page.get_by_label("Decided by").select_option(decider)

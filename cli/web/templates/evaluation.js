@@ -3,11 +3,12 @@
   const rows = [...document.querySelectorAll("#questions > details")];
 
   function filter() {
-    const { outcome, decider, words, count } = filters.elements;
+    const { outcome, decider, negative, words, count } = filters.elements;
     const wanted = words.value.trim().toLowerCase();
     for (const row of rows) {
       row.hidden = !(
-        ["", row.dataset.outcome].includes(outcome.value) &&
+        ["", row.dataset.outcome, row.dataset.cause].includes(outcome.value) &&
+        (!negative.checked || "negative" in row.dataset) &&
         ["", row.dataset.decider].includes(decider.value) &&
         `${row.dataset.id} ${row.firstElementChild.textContent}`.toLowerCase().includes(wanted)
       );
