@@ -106,6 +106,12 @@ budget_options = together(
     ),
 )
 
+negation_option = remembered(
+    "--negation-eta",
+    type=click.FloatRange(0, 1),
+    help='The eta for questions with "not" or "n\'t".  [default: the model\'s]',
+)
+
 
 def knowledge() -> KnowledgeBase:
     """The knowledge base that `place_options` name."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from cli import options
+from cli import options, paper
 from cli.files import rereadable
 from cli.output import printable
 
@@ -20,25 +20,41 @@ device_option = options.remembered("--device", help="auto, cpu, cuda or cuda:N. 
 @click.option(
     "--out", type=options.FILE, metavar="DIR", required=True, help="Where the model goes."
 )
-@click.option("--from", "start", metavar="DIR|default", help="Adapt this model.")
+@click.option(
+    "--preset", type=click.Choice(["default", "paper"]), default="default", show_default=True
+)
+@click.option(
+    "--from",
+    "start",
+    metavar="DIR|default",
+    help="Adapt this model, or for paper, take its encoder.",
+)
 @click.option("--encoder", "text_encoder", metavar="NAME|DIR", help="[default: RoBERTa-large]")
 @click.option("--name-encoder", metavar="NAME|DIR", help="[default: all-MiniLM-L6-v2]")
 @click.option("--text-epochs", type=click.IntRange(0), help="[default: 3, or 0 with --from]")
-@click.option("--graph-epochs", type=click.IntRange(0), default=4, show_default=True)
+@click.option("--graph-epochs", type=click.IntRange(0), help="[default: 4, or 2 for paper]")
 @click.option("--worlds", type=click.IntRange(1), help="Train the path reader on this many worlds.")
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True)
+@paper.paper_options
 @options.encoding_option
 @device_option
 @options.budget_options
 @options.reading_options
-def train(file: Path, dev: Path, out: Path, start: str | None, **settings: Any) -> None:
+def train(
+    file: Path, dev: Path, out: Path, preset: str, start: str | None, **settings: Any
+) -> None:
     """Train a model on labelled questions and the loaded knowledge.
 
     If it is stopped, the same command resumes it.
 
     \b
     whypath train train.jsonl --dev dev.jsonl --from default --out my-model
+    whypath train train.jsonl --dev dev.jsonl --preset paper --convolution gcn --out ablation
     """
+    if preset == "paper":
+        configuration = paper.configuration(start is not None, **settings)
+    else:
+        paper.refuse_paper_options()
     from reasoning.question_files import read_questions
 
     with rereadable(file) as path:
@@ -49,9 +65,26 @@ def train(file: Path, dev: Path, out: Path, start: str | None, **settings: Any) 
     from reasoning.training import job
 
     device = choose_device(options.given("device").get("device", "auto"))
-    retriever = options.knowledge().retriever(options.selection(), options.budget())
-    recipe = job.Recipe(start=model_folder(start) if start else None, **settings)
-    outcome = job.train(questions, dev_questions, retriever, out, recipe, device)
+    knowledge, folder = options.knowledge(), model_folder(start) if start else None
+    retriever = knowledge.retriever(options.selection(), options.budget())
+    if preset == "paper":
+        from reasoning.paper import training
+
+        words = options.given("word_vectors").get("word_vectors")
+        outcome = training.train(
+            questions,
+            dev_questions,
+            knowledge,
+            retriever,
+            out,
+            configuration,
+            device,
+            folder,
+            words,
+        )
+    else:
+        recipe = job.Recipe(folder, **{k: v for k, v in settings.items() if v is not None})
+        outcome = job.train(questions, dev_questions, retriever, out, recipe, device)
     accuracies = f"{outcome.accuracy:.1%}, against {outcome.text_accuracy:.1%} for the text alone"
     click.echo(printable(f"Saved the model in {out}. Dev accuracy: {accuracies}."))
 

@@ -1,8 +1,8 @@
 """The batching layer: the only place where evidence becomes tensors."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -10,12 +10,28 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from kgstore.facts import Kind
+from kgstore.paths import Numbers
 from reasoning.graph.links import Links, describe_links
 from reasoning.graph.wording import Wording, describe_wording
 from reasoning.names import NameEmbedder
 from retrieval.evidence import Evidence
 
 READ_HOPS = 3  # The reader has a place for this many steps. Longer paths count as links.
+
+
+class Walks(Protocol):
+    """One question's paths, over its own numbering of concepts and facts."""
+
+    @property
+    def concepts(self) -> Sized: ...
+    @property
+    def ends(self) -> Numbers: ...
+    @property
+    def path_concepts(self) -> Numbers: ...
+    @property
+    def path_facts(self) -> Numbers: ...
+    @property
+    def forward(self) -> NDArray[np.bool_]: ...
 
 
 @dataclass(frozen=True)
@@ -97,7 +113,7 @@ def to_example(evidence: Evidence) -> Example:
 
 def collate(examples: Sequence[Example], embed: NameEmbedder) -> Batch:
     """Join examples into tensors on the embedder's device. Each name is embedded once."""
-    collator = _Collator(embed.device)
+    collator = Collator(embed.device)
     width = max(example.choices for example in examples)
     cells = [number * width + example.path_choices for number, example in enumerate(examples)]
     stated = np.concatenate([example.stated for example in examples])
@@ -109,21 +125,15 @@ def collate(examples: Sequence[Example], embed: NameEmbedder) -> Batch:
     return Batch(names, (len(examples), width), collator.joined(cells), link_batch, wording_batch)
 
 
-class _Collator:
+class Collator:
     def __init__(self, device: torch.device) -> None:
         self.device = device
         self.rows = {"": 0}
 
     def links(self, parts: Sequence[Links], paths: NDArray[np.intp]) -> LinkBatch:
         concept_counts = [len(part.concepts) for part in parts]
-        fact_counts = [len(part.relations) for part in parts]
-        concepts = _shifted([part.path_concepts for part in parts], concept_counts)
-        facts = _shifted([part.path_facts for part in parts], fact_counts)
-        # A step is a row of CompGCN's `z`, flattened: the facts forward, and then backward.
-        steps = facts + sum(fact_counts) * ~np.concatenate([part.forward for part in parts])
-        lengths = np.concatenate([(part.path_facts >= 0).sum(axis=1) for part in parts])
-        order = np.argsort(lengths, kind="stable")
-        groups = _shifted([part.groups for part in parts], [len(part.groups) for part in parts])
+        order, by_length = self.walks(parts)
+        groups = shifted([part.groups for part in parts], [len(part.groups) for part in parts])
         relations, fact_relations = np.unique(
             self.named(name for part in parts for name in part.relations), return_inverse=True
         )
@@ -136,18 +146,25 @@ class _Collator:
             relations=self.tensor(relations),
             fact_relations=self.tensor(fact_relations),
             fact_values=self.joined([part.fact_values for part in parts]),
-            ends=self.tensor(_shifted([part.ends for part in parts], concept_counts)),
-            by_length=[
-                (
-                    self.tensor(concepts[lengths == n, : n + 1].T),
-                    self.tensor(steps[lengths == n, :n].T),
-                )
-                for n in np.unique(lengths)
-            ],
+            ends=self.tensor(shifted([part.ends for part in parts], concept_counts)),
+            by_length=by_length,
             path_values=self.tensor(np.concatenate([part.path_values for part in parts])[order]),
             statements=self.tensor(self.named(s for part in parts for s in part.statements)[order]),
             groups=self.tensor(groups[order]),
         )
+
+    def walks(self, parts: Sequence[Walks]) -> tuple[NDArray[np.intp], list[tuple[Tensor, Tensor]]]:
+        """The paths' order by length, and the concepts and steps of those of each length."""
+        fact_counts = [len(part.ends) for part in parts]
+        concepts = shifted([p.path_concepts for p in parts], [len(p.concepts) for p in parts])
+        facts = shifted([part.path_facts for part in parts], fact_counts)
+        # A step is a row of CompGCN's `z`, flattened: the facts forward, and then backward.
+        steps = facts + sum(fact_counts) * ~np.concatenate([part.forward for part in parts])
+        lengths = np.concatenate([(part.path_facts >= 0).sum(axis=1) for part in parts])
+        return np.argsort(lengths, kind="stable"), [
+            (self.tensor(concepts[lengths == n, : n + 1].T), self.tensor(steps[lengths == n, :n].T))
+            for n in np.unique(lengths)
+        ]
 
     def wording(self, parts: Sequence[Wording], paths: NDArray[np.intp]) -> WordingBatch:
         path_counts = [len(part.groups) for part in parts]
@@ -166,7 +183,7 @@ class _Collator:
             steps=self.joined([part.steps for part in parts]),
             priors=self.joined([part.priors for part in parts]),
             signs=self.joined([part.signs for part in parts]),
-            groups=self.tensor(_shifted([part.groups for part in parts], path_counts)),
+            groups=self.tensor(shifted([part.groups for part in parts], path_counts)),
         )
 
     def named(self, names: Iterable[str]) -> NDArray[np.int64]:
@@ -187,7 +204,7 @@ class _Collator:
         return torch.from_numpy(np.ascontiguousarray(array, dtype)).to(self.device)
 
 
-def _shifted(arrays: Sequence[NDArray[Any]], counts: Sequence[int]) -> NDArray[np.int64]:
+def shifted(arrays: Sequence[NDArray[Any]], counts: Sequence[int]) -> NDArray[np.int64]:
     """Join arrays of positions, moving each past the `counts` of those before it."""
     starts = np.cumsum(counts) - counts
     return np.concatenate([array + start for array, start in zip(arrays, starts, strict=True)])

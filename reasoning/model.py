@@ -1,31 +1,35 @@
-"""The whole model: the text side, the graph side, and their weights on disk."""
+"""The `default` preset: the text side, the graph side, and their weights on disk."""
 
-import hashlib
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import safetensors.torch
 import torch
 from numpy.typing import NDArray
-from torch import nn
 
-from kgstore.atomic_write import replacing
 from kgstore.errors import ModelError
-from reasoning.batching import Example, collate
-from reasoning.description import DESCRIPTION, GRAPH_WEIGHTS, TEXT_WEIGHTS, Description
+from kgstore.store import Graph
+from reasoning.batching import Example, collate, to_example
+from reasoning.description import DESCRIPTION, GRAPH_WEIGHTS, TEXT_WEIGHTS, Description, serialized
 from reasoning.encoder import Encoder
 from reasoning.graph.model import GraphModel
 from reasoning.names import NameEmbedder
 from reasoning.text_model import TextModel
+from retrieval.evidence import Evidence
 from retrieval.question import Question
+from retrieval.retriever import CHUNK, chunked
 
 Scores = NDArray[np.float64]
+
+PREPARED_NAMES = 50_000  # ConceptNet's best-connected quarter holds most concepts on its paths.
 
 
 class Model:
     """`score = text_score + graph_score`. A new one is untrained; `load` gives a trained one."""
+
+    negation_eta = None  # Negation is learned.
 
     def __init__(self, description: Description, device: torch.device) -> None:
         self.description = description
@@ -52,23 +56,11 @@ class Model:
         return model
 
     def save(self, folder: Path) -> None:
-        """Write the weights, and then the description that makes them a model."""
-        digests = {}
-        parts: list[tuple[str, nn.Module, torch.dtype]] = [
-            (TEXT_WEIGHTS, self.text, torch.float16),
-            (GRAPH_WEIGHTS, self.graph, torch.float32),
-        ]
-        for name, part, dtype in parts:
-            tensors = {
-                key: value.to("cpu", dtype).clone() for key, value in part.state_dict().items()
-            }
-            content = safetensors.torch.save(tensors)
-            digests[name] = hashlib.sha256(content).hexdigest()
-            with replacing(folder / name) as scratch:
-                scratch.write_bytes(content)
-        self.description = replace(self.description, sha256=digests)
-        with replacing(folder / DESCRIPTION) as scratch:
-            scratch.write_text(self.description.to_json(), encoding="utf-8")
+        files = {
+            TEXT_WEIGHTS: serialized(self.text.state_dict(), torch.float16),
+            GRAPH_WEIGHTS: serialized(self.graph.state_dict()),
+        }
+        self.description = self.description.write(folder, files)
 
     def text_scores(self, questions: Sequence[Question]) -> list[Scores]:
         """For each question, its distinct choices' scores, centred on zero."""
@@ -76,9 +68,17 @@ class Model:
         rows = (row[: len(q.distinct_choices)] for row, q in zip(table, questions, strict=True))
         return [row - row.mean() for row in rows]
 
+    def example(self, evidence: Evidence) -> Example:
+        return to_example(evidence)
+
     @torch.no_grad()
     def contributions(self, examples: Sequence[Example]) -> list[Scores]:
         """For each example, its paths' contributions."""
         found = self.graph(collate(examples, self.names), self.description.link_scale)
         bounds = np.cumsum([len(example.path_choices) for example in examples])
         return np.split(found.cpu().double().numpy(), bounds[:-1])
+
+    def preparations(self, graph: Graph) -> list[Callable[[], object]]:
+        """Most of a lone question's graph side goes on embedding names, so embed the commonest."""
+        names = graph.concepts().sort("degree", descending=True)["name"].head(PREPARED_NAMES)
+        return [partial(self.names, chunk) for chunk in chunked(names, CHUNK)]

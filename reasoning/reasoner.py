@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,10 +16,10 @@ from kgstore.facts import Fact
 from kgstore.manifest import Selection
 from kgstore.paths import PathBudget
 from reasoning.answer import Answer, Scored, Settings
-from reasoning.batching import Example, to_example
 from reasoning.description import model_folder
 from reasoning.devices import choose_device
-from reasoning.model import Model, Scores
+from reasoning.model import Scores
+from reasoning.presets import Scorer, load_model
 from retrieval.evidence import Evidence
 from retrieval.knowledge import KnowledgeBase
 from retrieval.question import Question
@@ -31,7 +30,6 @@ Result = TypeVar("Result")
 Content = tuple[str, tuple[str, ...]]
 
 CACHED_QUESTIONS = 4 * CHUNK
-PREPARED_NAMES = 50_000  # ConceptNet's best-connected quarter holds most concepts on its paths.
 
 
 class Reasoner:
@@ -44,14 +42,19 @@ class Reasoner:
     def __init__(
         self,
         knowledge: KnowledgeBase | Path | str | None = None,
-        model: Model | Path | str | None = None,
+        model: Scorer | Path | str | None = None,
         *,
         sources: Collection[str] = (),
         exclude_sources: Collection[str] = (),
         budget: PathBudget | None = None,
         device: str = "auto",
+        negation_eta: float | None = None,
     ) -> None:
-        """`knowledge` may be a home folder, and `model` a folder that `whypath train` wrote."""
+        """`knowledge` may be a home folder, and `model` a folder that `whypath train` wrote.
+
+        `negation_eta` replaces the model's own, for negative questions that are given no `eta`.
+        """
+        _check_eta(negation_eta)
         self.knowledge = (
             knowledge if isinstance(knowledge, KnowledgeBase) else KnowledgeBase(knowledge)
         )
@@ -59,9 +62,10 @@ class Reasoner:
         # Read first, so that a load which ends in between is noticed by `latest`.
         self._loaded = self.knowledge.store.manifest().sources
         self.retriever: Retriever = self.knowledge.retriever(self.selection, budget)
-        if not isinstance(model, Model):
-            model = Model.load(model_folder(model), choose_device(device))
+        if model is None or isinstance(model, Path | str):
+            model = load_model(model_folder(model), choose_device(device))
         self.model = model
+        self.negation_eta = model.negation_eta if negation_eta is None else negation_eta
         self._provenance: dict[str, Any] = {
             "model": model.description.hash,
             "sources": [source.name for source in self.retriever.graph.sources],
@@ -119,16 +123,12 @@ class Reasoner:
             sources=self.selection.only,
             exclude_sources=(*self.selection.excluded, *sources),
             budget=self.retriever.budget,
+            negation_eta=self.negation_eta,
         )
 
     def preparations(self) -> list[Callable[[], object]]:
-        """Short tasks that speed up later questions, for a process with time to spare.
-
-        Most of a lone question's graph side goes on embedding names, so they embed the commonest.
-        """
-        concepts = self.retriever.graph.concepts().sort("degree", descending=True)
-        names = concepts["name"].head(PREPARED_NAMES)
-        return [partial(self.model.names, chunk) for chunk in chunked(names, CHUNK)]
+        """Short tasks that speed up later questions, for a process with time to spare."""
+        return self.model.preparations(self.retriever.graph)
 
     def answer(
         self,
@@ -137,8 +137,7 @@ class Reasoner:
         require_evidence: bool = False,
     ) -> Iterator[Answer]:
         """Answer any number of questions, in order and in level memory."""
-        if eta is not None and not 0 <= eta <= 1:
-            raise InputError(f"eta must be between 0 and 1, not {eta}.")
+        _check_eta(eta)
         settings = Settings(eta, require_evidence)
         return (self.settle(scored, settings) for scored in self.score(questions))
 
@@ -158,13 +157,14 @@ class Reasoner:
                 yield replace(scored, evidence=replace(scored.evidence, question=question))
 
     def settle(self, scored: Scored, settings: Settings) -> Answer:
+        if settings.eta is None and scored.evidence.question.negative:
+            settings = replace(settings, eta=self.negation_eta)
         return scored.answer(settings, self._provenance)
 
     def rescore(self, evidence: Sequence[Evidence], text_scores: Sequence[Scores]) -> list[Scored]:
         """Score other evidence for questions whose text scores are known."""
-        contributions = (
-            self.model.contributions(list(map(to_example, evidence))) if evidence else []
-        )
+        examples = list(map(self.model.example, evidence))
+        contributions = self.model.contributions(examples) if examples else []
         return list(map(Scored, evidence, text_scores, contributions))
 
     def switch_off(self, scored: Scored, is_off: Callable[[Fact], bool]) -> Scored:
@@ -177,13 +177,13 @@ class Reasoner:
 
     def _gather(
         self, chunk: list[Question]
-    ) -> tuple[list[Question], dict[Content, Scored], list[Evidence], list[Example]]:
+    ) -> tuple[list[Question], dict[Content, Scored], list[Evidence], list[Any]]:
         wanted = {_content(question): question for question in chunk}
         with self._cache_lock:
             known = {key: self._cache[key] for key in wanted if key in self._cache}
         new = [question for key, question in wanted.items() if key not in known]
         evidence = self.retriever.retrieve(new) if new else []
-        return chunk, known, evidence, list(map(to_example, evidence))
+        return chunk, known, evidence, list(map(self.model.example, evidence))
 
 
 def without_facts(evidence: Evidence, removed: Collection[Fact]) -> Evidence:
@@ -193,6 +193,11 @@ def without_facts(evidence: Evidence, removed: Collection[Fact]) -> Evidence:
     return replace(
         evidence, subgraph=evidence.subgraph.keeping(kept), path_choices=evidence.path_choices[kept]
     )
+
+
+def _check_eta(eta: float | None) -> None:
+    if eta is not None and not 0 <= eta <= 1:
+        raise InputError(f"eta must be between 0 and 1, not {eta}.")
 
 
 def _content(question: Question) -> Content:

@@ -1,22 +1,29 @@
-"""A bidirectional GRU over paths."""
+"""A GRU over paths."""
 
 import torch
 from torch import Tensor, nn
 
 
 class PathGRU(nn.Module):
-    """Reads `[concept, (relation, concept), …]` both ways, and joins the two final states.
+    """Reads a path both ways, or only forward, and joins the final states.
+
+    A step of the GRU is a concept with the relation that leads to it. If `interleaved`, each has
+    a step of its own: `[concept, relation, concept, …]`.
 
     Paths come in groups of one length, so none is padded. In a group, `concepts` is
     [length + 1, paths, inputs] and `relations` is [length, paths, inputs]. The result is
-    [paths, 2 hidden].
+    [paths, directions × hidden].
     """
 
-    def __init__(self, inputs: int, hidden: int) -> None:
+    def __init__(
+        self, inputs: int, hidden: int, bidirectional: bool = True, interleaved: bool = False
+    ) -> None:
         super().__init__()
-        self.gru = nn.GRU(2 * inputs, hidden, bidirectional=True)
+        self.interleaved = interleaved
+        self.gru = nn.GRU(inputs * (1 if interleaved else 2), hidden, bidirectional=bidirectional)
 
     def forward(self, concepts: Tensor, relations: Tensor) -> Tensor:
-        arrivals = torch.cat([torch.zeros_like(concepts[:1]), relations])
-        _, finals = self.gru(torch.cat([arrivals, concepts], dim=2))
+        pairs = [torch.cat([torch.zeros_like(concepts[:1]), relations]), concepts]
+        steps = torch.stack(pairs, 1).flatten(0, 1)[1:] if self.interleaved else torch.cat(pairs, 2)
+        _, finals = self.gru(steps)
         return torch.cat(finals.unbind(), dim=1)

@@ -11,7 +11,7 @@ import torch
 
 from kgstore.errors import InputError
 from kgstore.progress import log
-from reasoning.description import DESCRIPTION, GRAPH_WEIGHTS, SHIPPED, Description
+from reasoning.description import GRAPH_WEIGHTS, SHIPPED, Described, Description, check_vacant
 from reasoning.model import Model
 from reasoning.pretrained import Pretrained
 from reasoning.training.graph_stage import Dataset, calibrate, train_graph
@@ -41,7 +41,7 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Outcome:
-    description: Description
+    description: Described
     text_accuracy: float  # both on the dev questions
     accuracy: float
 
@@ -55,8 +55,7 @@ def train(
     device: torch.device,
 ) -> Outcome:
     """Train a model into `out`. After a kill, the same call goes on to the very same weights."""
-    if (out / DESCRIPTION).exists():
-        raise InputError(f"{out} already holds a model. Choose another --out, or delete it first.")
+    check_vacant(out)
     torch.manual_seed(recipe.seed)
     model, has_reader = _starting_model(recipe, device)
     adapting = recipe.start is not None
@@ -65,8 +64,8 @@ def train(
     )
     worlds = recipe.worlds if recipe.worlds is not None else 0 if has_reader else NEW_READER_WORLDS
     identity = {
-        "training questions": _digest(questions),
-        "dev questions": _digest(dev),
+        "training questions": questions_digest(questions),
+        "dev questions": questions_digest(dev),
         "starting weights": model.description.hash,
         "seed": str(recipe.seed),
     }
@@ -146,6 +145,6 @@ def _starting_model(recipe: Recipe, device: torch.device) -> tuple[Model, bool]:
     return model, True
 
 
-def _digest(questions: Sequence[Question]) -> str:
+def questions_digest(questions: Sequence[Question]) -> str:
     content = repr([(q.text, q.choices, q.answer) for q in questions])
     return hashlib.sha256(content.encode()).hexdigest()

@@ -50,3 +50,27 @@ def test_attention_leaves_room_for_none_of_the_paths():
     weights, log_z = attend(logits, torch.tensor([0, 0, 1, 3]))
     assert weights.tolist() == pytest.approx([2 / 8, 5 / 8, 0, 1], abs=1e-6)
     assert log_z.tolist() == pytest.approx([math.log(8), math.log(8), 0, 500], abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("composition", "expected"),
+    [
+        ("product", [1 * 5, 2 * 6, 3 * 7, 4 * 9]),
+        ("subtraction", [-4, -4, -4, -5]),
+        ("correlation", [74 / 2, 67 / 2, 64 / 2, 65 / 2]),  # 5+12+21+36, 6+14+27+20, …, over √4
+    ],
+)
+def test_compgcn_sends_the_composition_of_the_neighbour_and_the_relation(composition, expected):
+    layer = CompGCN(4, 4, composition)
+    layer.w_original.weight.data = torch.eye(4)
+    h, z = (
+        torch.tensor([[1.0, 2, 3, 4], [0, 0, 0, 0]]),
+        torch.tensor([5.0, 6, 7, 9]).repeat(2, 1, 1),
+    )
+    assert layer(h, z, torch.tensor([[0, 1]]))[0][1].tolist() == pytest.approx(expected)
+
+
+def test_an_interleaved_gru_reads_concepts_and_relations_in_turn():
+    gru = PathGRU(4, 3, bidirectional=False, interleaved=True)
+    walk = torch.randn(5, 2, 4)
+    assert torch.equal(gru(walk[::2], walk[1::2]), gru.gru(walk)[1][0])
