@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -17,6 +17,7 @@ from torch import Tensor, nn
 from kgstore.atomic_write import replacing
 from kgstore.errors import ModelError
 from kgstore.progress import log, progress
+from reasoning.training.team import Team
 
 Step = TypeVar("Step")
 
@@ -44,12 +45,18 @@ def fit(
     loss: Callable[[Step, int], Tensor],
     quality: Callable[[], float],
     records: Tensor | None = None,
+    divisible: bool = False,
 ) -> float:
     """Train `model`, leave it with its best epoch's weights, and return that epoch's quality.
 
     `loss` gets a step and its epoch. It may write to `records`, which is checkpointed with the
     weights. Every step seeds the generator, so a resumed run needs no random state.
+
+    If a step is a list whose `loss` is the mean over its items, it is `divisible`: under torchrun,
+    each process then takes a part. Otherwise each trains by itself.
     """
+    team = Team(divisible)
+    team.start_alike(run.identity, run.checkpoint)
     steps = [(epoch, step) for epoch, steps in enumerate(epochs) for step in steps]
     optimizer = torch.optim.AdamW(
         model.parameters(),
@@ -62,7 +69,7 @@ def fit(
     if run.checkpoint.exists():
         state.restore(run)
         log.info("%s: resuming after step %d of %d.", run.name, state.done, len(steps))
-    saved = time.monotonic()
+    saved, merged = time.monotonic(), state.records.clone()
     with progress(run.name, len(steps), "step", state.done) as bar:
         for number in range(state.done, len(steps)):
             epoch, step = steps[number]
@@ -72,7 +79,8 @@ def fit(
             optimizer.param_groups[0]["lr"] = run.learning_rate * min(rise, fall, 1.0)
             model.train()
             optimizer.zero_grad()
-            torch.autograd.backward(loss(step, epoch))
+            _backward(loss, step, epoch, team)
+            team.add_gradients(model)
             nn.utils.clip_grad_norm_(model.parameters(), 1.0)
             optimizer.step()
             state.done, state.finished = number + 1, number + 1 == len(steps)
@@ -92,12 +100,20 @@ def fit(
                     run.measure,
                     100 * score,
                 )
-            if ends_epoch or time.monotonic() - saved > CHECKPOINT_SECONDS:
+            if ends_epoch or team.agree(time.monotonic() - saved > CHECKPOINT_SECONDS):
+                team.merge(state.records, merged)
                 state.save(run)
                 saved = time.monotonic()
     model.load_state_dict(state.best)
     model.eval()
     return state.best_quality
+
+
+def _backward(loss: Callable[[Any, int], Tensor], step: Any, epoch: int, team: Team) -> None:
+    if team.size == 1:
+        torch.autograd.backward(loss(step, epoch))
+    elif share := team.share(step):
+        torch.autograd.backward(loss(share, epoch) * len(share) / len(step))
 
 
 def already_fitted(model: nn.Module, run: Run) -> bool:
