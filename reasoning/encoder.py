@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 import torch
 import torch.nn.functional as F
+import xxhash
 from safetensors import SafetensorError, safe_open
 from tokenizers import Tokenizer
 from torch import Tensor, nn
@@ -17,7 +18,7 @@ from kgstore.errors import ModelError
 from reasoning.devices import matrix_dtype
 from reasoning.matrices import Frozen, project
 from reasoning.packing import Block, Packed
-from reasoning.pretrained import Pretrained
+from reasoning.pretrained import FILES, Pretrained
 
 Read = Callable[[str], Tensor]
 
@@ -124,6 +125,11 @@ class Encoder(nn.Module):
         self.tokenizer.no_truncation()
         self.tokenizer.encode_special_tokens = True  # A user's "</s>" is text, not a marker.
         self.max_tokens, self.width = self.positions.shape
+        # Names all that shapes the unadapted vectors. A folder's files may change under its name.
+        files = [(folder / name).stat() for name in FILES]
+        stamps = [(file.st_size, file.st_mtime_ns) for file in files]
+        made_by = pretrained, stamps, device.type, matrix_dtype(device)
+        self.revision = xxhash.xxh3_64_hexdigest(repr(made_by).encode())
 
     def adapt(self, layers: int, rank: int) -> None:
         """Give the top `layers` layers a new adapter, which changes nothing until trained."""

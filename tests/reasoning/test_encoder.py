@@ -78,6 +78,34 @@ def test_names_are_unit_vectors_even_when_the_cache_overflows(tiny_encoder, monk
     assert torch.allclose(embed(["cat", "", "dog"]), first[[2, 0, 1]], atol=1e-6)
 
 
+def test_prepared_names_outlast_the_process_but_not_the_encoder(
+    tiny_encoder, tmp_path, monkeypatch
+):
+    folder, names = shutil.copytree(tiny_encoder, tmp_path / "encoder"), ["dog", "a cat", "dog"]
+
+    def prepared():
+        """The embedder, and the calls that its encoder has had."""
+        encoder, calls = Encoder(Pretrained(str(folder)), CPU), []
+        encoder.register_forward_hook(lambda *_: calls.append(1))
+        embed = NameEmbedder(encoder)
+        for task in embed.preparations(names, tmp_path / "cache"):
+            task()
+        return embed, calls
+
+    expected = NameEmbedder(Encoder(Pretrained(str(folder)), CPU))(["", *names])
+    assert len(prepared()[1]) == 1
+    embed, calls = prepared()
+    assert not calls
+    monkeypatch.setattr("reasoning.names.CAPACITY", 1)
+    embed(["three", "passing", "names"])
+    torch.testing.assert_close(embed(["", *names]), expected)
+    assert len(calls) == 1
+    next((tmp_path / "cache").rglob("*.npy")).write_bytes(b"damaged")
+    torch.testing.assert_close(prepared()[0](["", *names]), expected)
+    write_encoder(folder, "bert")
+    assert not torch.allclose(prepared()[0](["", *names]), expected, atol=0.01)
+
+
 @pytest.mark.parametrize(
     "spelling",
     ["suppliedBy", "SUPPLIED_BY", "SuppliedBy", "ex:supplied-by", "http://x.test/v#suppliedBy"],
