@@ -3,6 +3,7 @@
 import click
 
 from cli import options
+from cli.cluster import cluster_at, ray_option
 from cli.loading import load
 from cli.output import print_json, printable, show_table
 
@@ -35,9 +36,12 @@ def text(origins: tuple[str, ...], name: str | None) -> None:
 @click.argument("name", metavar="SOURCE")
 @click.option("--parser", type=click.Choice(["spacy", "stanza"]), help="[default: spacy]")
 @click.option("--workers", type=click.IntRange(1, 256), help="Processes.  [default: all cores]")
+@ray_option
 @options.json_option
 @options.place_options
-def extract(name: str, parser: str | None, workers: int | None, as_json: bool) -> None:
+def extract(
+    name: str, parser: str | None, workers: int | None, ray: str | None, as_json: bool
+) -> None:
     """Add all the facts of a loaded text to the graph.
 
     Questions use a text without this step. It lets paths, neighbors and cypher see the facts too.
@@ -46,9 +50,12 @@ def extract(name: str, parser: str | None, workers: int | None, as_json: bool) -
     \b
     whypath extract notes
     """
+    if workers and ray:
+        raise click.UsageError("--ray uses all of the cluster's cores. Leave out --workers.")
     knowledge = options.knowledge()
     knowledge.parser = parser or knowledge.parser
-    report = knowledge.extract(name, workers)
+    with cluster_at(ray):
+        report = knowledge.extract(name, workers)
     if as_json:
         return print_json({"source": name, "stages": report.stages, "dropped": report.dropped})
     kept = f"Extracted {report.source.facts:,} facts from {name!r} into {knowledge.store.location}."

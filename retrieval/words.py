@@ -43,6 +43,8 @@ def split_words(text: str) -> list[Word]:
 
 def name_words(name: str) -> list[str]:
     """The words by which a name is recognised: all but punctuation and the possessive."""
+    if name.isascii() and name.replace(" ", "").isalnum():  # as nearly all are
+        return name.lower().split()
     return [word for word in map(_plain, _WORD.findall(name)) if is_naming(word)]
 
 
@@ -70,6 +72,8 @@ def lemma(word: str) -> str:
 
 def lemma_form(words: list[str]) -> str:
     """The form that "cleaning chimneys" and "clean a chimney" share, from their `name_words`."""
+    if len(words) < 3:
+        return " ".join(map(lemma, words))
     ends = 0, len(words) - 1
     return " ".join(lemma(w) for i, w in enumerate(words) if w not in DETERMINERS or i in ends)
 

@@ -1,19 +1,15 @@
-"""Extracting a whole text into the graph, on all cores.
+"""Extracting a whole text into the graph, on all cores or on a cluster.
 
 Each chunk's statements are cached as soon as they are found, so a job that was stopped goes on
 from there. The graph changes once, at the end.
 """
 
-import multiprocessing
-import os
-import signal
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from functools import lru_cache
-from threading import Thread
 from typing import NamedTuple
 
 import polars as pl
@@ -25,13 +21,13 @@ from kgstore.progress import progress
 from kgstore.tables import FACT_SCHEMA, tidy_facts
 from retrieval.lexicon import Lexicon
 from retrieval.openie.arguments import Argument
-from retrieval.openie.extractor import Text, analyse, read_record
+from retrieval.openie.extractor import Text, analyse, fingerprint, read_record
 from retrieval.openie.linking import form_of, known_concept, linking_name, weight_of
 from retrieval.openie.statements import CLAUSES
 from retrieval.sentences.store import Sentence
+from retrieval.workers import CORES, open_workers
 
 CHUNK = 1000  # sentences
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 _Chunk = tuple[range, list[Sentence], dict[int, bytes]]
 
@@ -63,61 +59,46 @@ def extract_facts(
     return facts, ExtractReport(described(text.source, facts), stages, dict(counts.most_common()))
 
 
-def _analysed(text: Text, workers: int, stages: Counter[str]) -> Iterator[_Chunk]:
+def _analysed(text: Text, processes: int, stages: Counter[str]) -> Iterator[_Chunk]:
     """The chunks in order, each with a record for every sentence."""
-    total = text.source.sentences
-    waiting: deque[tuple[_Chunk, list[int], Future[list[bytes]] | None]] = deque()
+    total, rules = text.source.sentences, fingerprint(text.parser)
 
-    def finished() -> _Chunk:
-        chunk, missing, parsing = waiting.popleft()
-        if parsing:
-            fresh = dict(zip(missing, parsing.result(), strict=True))
-            text.cache.put(fresh)
-            chunk[2].update(fresh)
-        stages["sentences parsed now"] += len(missing)
-        bar.update(len(chunk[0]))
-        return chunk
+    def submitted(pool: Executor) -> Iterator[tuple[_Chunk, list[int], Future[list[bytes]] | None]]:
+        for start in range(0, total, CHUNK):
+            numbers = range(start, min(start + CHUNK, total))
+            sentences, records = text.index.sentences(numbers), text.cache.get(numbers)
+            missing = [number for number in numbers if number not in records]
+            texts = [sentences[number - start].text for number in missing]
+            parsing = pool.submit(_analyse_alike, text.parser, rules, texts) if missing else None
+            yield (numbers, sentences, records), missing, parsing
 
-    pool = _pool(min(workers, -(-total // CHUNK)))
     try:
-        with progress(text.source.name, total, " sentences") as bar:
-            for start in range(0, total, CHUNK):
-                numbers = range(start, min(start + CHUNK, total))
-                sentences, records = text.index.sentences(numbers), text.cache.get(numbers)
-                missing = [number for number in numbers if number not in records]
-                texts = [sentences[number - start].text for number in missing]
-                parsing = pool.submit(analyse, text.parser, texts) if missing else None
-                waiting.append(((numbers, sentences, records), missing, parsing))
-                if len(waiting) > 2 * workers:
-                    yield finished()
-            while waiting:
-                yield finished()
+        with (
+            open_workers(min(processes, -(-total // CHUNK))) as workers,
+            progress(text.source.name, total, " sentences") as bar,
+        ):
+            for chunk, missing, parsing in workers.kept_busy(submitted(workers.executor)):
+                if parsing:
+                    fresh = dict(zip(missing, parsing.result(), strict=True))
+                    text.cache.put(fresh)
+                    chunk[2].update(fresh)
+                stages["sentences parsed now"] += len(missing)
+                bar.update(len(chunk[0]))
+                yield chunk
     except BrokenProcessPool:
         raise ModelError(
             "A parser's process was killed, perhaps for want of memory. Run extract again, with "
             "fewer --workers: it goes on from where it stopped."
         ) from None
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
-def _pool(workers: int) -> Executor:
-    if workers == 1:
-        return ThreadPoolExecutor(1)
-    # Polars' and tantivy's threads do not survive a fork.
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
-
-
-def _start_worker() -> None:
-    os.environ["OMP_NUM_THREADS"] = "1"  # The workers already fill the cores.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    Thread(target=end_with_parent, daemon=True).start()
+def _analyse_alike(parser: str, expected: str, sentences: list[str]) -> list[bytes]:
+    """Another machine's records may enter the cache only if this one would have made the same."""
+    if fingerprint(parser) != expected:
+        raise ModelError(
+            f"A worker has another version of whypath or of {parser}. Install the same everywhere."
+        )
+    return analyse(parser, sentences)
 
 
 def _tables(

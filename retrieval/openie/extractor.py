@@ -36,6 +36,15 @@ def analyse(parser: str, sentences: Sequence[str]) -> list[bytes]:
     return records
 
 
+def fingerprint(parser: str) -> str:
+    """A hash of all that shapes a record: the parser's version, and the rules' source."""
+    made_by = hashlib.sha256(parser_version(parser).encode())
+    here = Path(__file__).parent
+    for module in (*sorted(here.glob("*.py")), here.parent / "words.py"):
+        made_by.update(module.read_bytes())
+    return made_by.hexdigest()[:16]
+
+
 def read_record(record: bytes) -> tuple[list[Statement], dict[str, int]]:
     rows, counts = orjson.loads(record)
     return [
@@ -71,11 +80,7 @@ class RecordCache:
     """One text's records by sentence number. Losing it, or a full disk, only costs time."""
 
     def __init__(self, folder: Path, parser: str) -> None:
-        made_by = hashlib.sha256(parser_version(parser).encode())
-        here = Path(__file__).parent
-        for module in (*sorted(here.glob("*.py")), here.parent / "words.py"):
-            made_by.update(module.read_bytes())
-        self.path = folder / f"statements-{made_by.hexdigest()[:16]}.sqlite"
+        self.path = folder / f"statements-{fingerprint(parser)}.sqlite"
 
     def get(self, numbers: Sequence[int]) -> dict[int, bytes]:
         query = "SELECT * FROM records WHERE number IN (SELECT value FROM json_each(?))"

@@ -10,6 +10,8 @@ from itertools import pairwise
 
 import spacy
 from spacy.tokens import Doc
+from thinc.api import use_ops
+from threadpoolctl import ThreadpoolController
 
 from retrieval.openie.arguments import is_ordinary
 from retrieval.openie.clauses import AUXILIARIES, SUBJECTS
@@ -50,13 +52,16 @@ class SpacyParser:
     def __init__(self) -> None:
         # The rules need tags and dependencies alone, and the rest would take half the time.
         unused = ["ner", "senter", "lemmatizer", "attribute_ruler"]
-        self.pipeline = spacy.load(SPACY_MODEL, exclude=unused)
+        with use_ops("numpy", use_blis=False):  # NumPy's own BLAS multiplies much faster.
+            self.pipeline = spacy.load(SPACY_MODEL, exclude=unused)
+        self._blas = ThreadpoolController().select(user_api="blas")
 
     def parse(self, sentences: Sequence[str]) -> Iterator[Tree]:
         texts = (_FINAL_LETTER.sub(" .", sentence) for sentence in sentences)
-        for document in self.pipeline.pipe(texts, batch_size=128):
-            tree = tree_of(document)
-            yield self._reparsed(tree, verb) if (verb := _missed_verb(tree)) else tree
+        with self._blas.limit(limits=1):  # The other cores are the other workers' or the model's.
+            for document in self.pipeline.pipe(texts, batch_size=128):
+                tree = tree_of(document)
+                yield self._reparsed(tree, verb) if (verb := _missed_verb(tree)) else tree
 
     def _reparsed(self, tree: Tree, verb: Node) -> Tree:
         """The tree that the sentence gets with unmistakable words for its subject and verb."""

@@ -1,0 +1,67 @@
+"""Where a bulk job's chunks run: in this machine's processes, or on a cluster."""
+
+import gc
+import multiprocessing
+import os
+import signal
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from threading import Thread
+from typing import NamedTuple, TypeVar
+
+Item = TypeVar("Item")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Workers(NamedTuple):
+    executor: Executor
+    size: int
+
+    def kept_busy(self, submissions: Iterable[Item]) -> Iterator[Item]:
+        """The items in order, drawn early enough that each worker has a next task waiting."""
+        waiting: deque[Item] = deque()
+        for item in submissions:
+            waiting.append(item)
+            if len(waiting) > 2 * self.size:
+                yield waiting.popleft()
+        yield from waiting
+
+
+CLUSTER: ContextVar[Workers | None] = ContextVar("cluster", default=None)
+
+
+@contextmanager
+def open_workers(processes: int) -> Iterator[Workers]:
+    """The cluster inside `ray_cluster`, and else this many local workers."""
+    if cluster := CLUSTER.get():
+        yield cluster
+        return
+    # Polars' and tantivy's threads do not survive a fork.
+    spawn = multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(processes, spawn, _start) if processes > 1 else ThreadPoolExecutor(1)
+    try:
+        yield Workers(pool, processes)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def collect_garbage_rarely() -> None:
+    """At Python's usual rate, a parser's process spends a tenth of its time searching for it."""
+    gc.set_threshold(50_000)
+
+
+def _start() -> None:
+    os.environ["OMP_NUM_THREADS"] = "1"  # The workers already fill the cores.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_garbage_rarely()
+
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    Thread(target=end_with_parent, daemon=True).start()
