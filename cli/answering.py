@@ -167,15 +167,16 @@ def retrieve(
         raise click.UsageError("--max-nodes, --labels and --unlabelled go with --subgraphs.")
     if labels and unlabelled:
         raise click.UsageError("Give --labels or --unlabelled, not both.")
-    with streamed_questions(file, labels, labelled=bool(subgraphs) and not unlabelled) as found:
-        questions, total = found
-        retriever = options.knowledge().retriever(options.selection(), options.budget())
+    labelled = bool(subgraphs) and not unlabelled
+    with streamed_questions(file, labels, labelled) as (questions, total):
+        knowledge, scope = options.knowledge(), (options.selection(), options.budget())
         if subgraphs:
             from retrieval.subgraphs.folder import write_subgraphs
 
             each = counted(questions, name_of(file), total)
-            contents = write_subgraphs(retriever, each, subgraphs, max_nodes or MAX_NODES)
+            contents = write_subgraphs(knowledge, each, subgraphs, max_nodes or MAX_NODES, *scope)
             return print_json(contents.coverage)
+        retriever = knowledge.retriever(*scope)
         for evidence in counted(retriever.stream(questions), name_of(file), total, printing=True):
             print_json(evidence.as_json())
 

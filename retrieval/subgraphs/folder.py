@@ -22,7 +22,10 @@ from numpy.typing import NDArray
 from kgstore.atomic_write import PARTIAL
 from kgstore.cache import checksum_of
 from kgstore.errors import InputError
+from kgstore.manifest import Selection
+from kgstore.paths import PathBudget
 from kgstore.progress import log
+from retrieval.knowledge import EVERYTHING, KnowledgeBase
 from retrieval.question import Question
 from retrieval.retriever import Retriever, chunked
 from retrieval.subgraphs.coverage import Coverage
@@ -67,15 +70,21 @@ class Contents:
 
 
 def write_subgraphs(
-    retriever: Retriever, questions: Iterable[Question], folder: Path, max_nodes: int
+    knowledge: KnowledgeBase,
+    questions: Iterable[Question],
+    folder: Path,
+    max_nodes: int,
+    selection: Selection = EVERYTHING,
+    budget: PathBudget | None = None,
 ) -> Contents:
     """Fill a new or empty folder, in level memory. After a failure it is as it was."""
-    graph = retriever.graph
+    graph = knowledge.graph(selection)
     if texts := [source.name for source in graph.sources if source.sentences and not source.facts]:
         log.info(
             "Subgraphs hold stored facts only. For a text's, run: whypath extract %s", texts[0]
         )
-    stored = Retriever(graph, retriever.lexicon, retriever.budget)
+    # No sentences are searched: facts found on the fly would have no stable ids.
+    stored = Retriever(graph, knowledge.lexicon(graph), budget or PathBudget())
     with _filling(folder) as scratch:
         cutter, coverage = Cutter(graph, max_nodes), Coverage()
         with (scratch / QUESTIONS).open("wb") as lines:

@@ -108,6 +108,15 @@ def test_answers_are_left_out_only_when_asked(whypath, tmp_path):
     assert (none.y, apart.y, none.num_nodes, none.edge_index.shape) == (-1, 1, 0, (2, 0))
 
 
+def test_sentences_add_nothing_until_they_are_extracted(whypath, tmp_path):
+    (tmp_path / "notes.txt").write_text("A bee lives in a hive. A hive is made of wax.")
+    whypath("load", "text", tmp_path / "notes.txt")
+    file = write(tmp_path / "q.jsonl", [ASKED])
+    result = whypath("retrieve", file, "--subgraphs", tmp_path / "out")
+    assert "whypath extract notes" in result.stderr
+    assert SubgraphDataset(tmp_path / "out")[0].num_nodes == 0
+
+
 def test_a_folder_is_whole_or_refused(whypath, tmp_path):
     def interrupted():
         yield from [Question.of("A bee?", ["jar", "hive"])] * 100
@@ -116,7 +125,7 @@ def test_a_folder_is_whole_or_refused(whypath, tmp_path):
     put(KnowledgeBase().store, "facts", FACTS)
     out = tmp_path / "out"
     with pytest.raises(KeyboardInterrupt):
-        write_subgraphs(KnowledgeBase().retriever(), interrupted(), out, 200)
+        write_subgraphs(KnowledgeBase(), interrupted(), out, 200)
     assert not out.exists()
     with pytest.raises(InputError, match=r"no readable subgraphs\.json"):
         SubgraphDataset(out)
