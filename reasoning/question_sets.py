@@ -114,7 +114,7 @@ def download(wanted: QuestionSet, folder: Path, origins: Sequence[str] = ()) -> 
 
 def _copies(wanted: QuestionSet, origin: str) -> list[str]:
     """The origin itself, or those files in a folder that are named as the publisher's are."""
-    if is_address(origin) or not Path(origin).is_dir():
+    if is_address(origin) or not (origin and Path(origin).is_dir()):
         return [origin]
     names = sorted({PurePosixPath(file.address).name for file in wanted.files.values()})
     if found := [str(path) for name in names if (path := Path(origin, name)).is_file()]:

@@ -6,6 +6,7 @@ import pytest
 
 from reasoning.baselines.counter import PathCounter, train_counter
 from reasoning.question_files import read_questions
+from reasoning.rewiring import with_shuffled_relations
 from retrieval.knowledge import KnowledgeBase
 from retrieval.question import Question
 from tests.graphs import put
@@ -37,12 +38,23 @@ def test_a_score_is_the_weighted_log_counts_of_its_patterns():
     assert PathCounter(weights).scores(evidence) == pytest.approx([np.log(2), 0, 110 * np.log(3)])
 
 
-def test_beside_a_text_model_it_counts_as_far_as_the_dev_questions_bear_it_out(whypath, tmp_path):
-    retrieve = lambda file: retriever.retrieve(list(read_questions(file, labelled=True)))  # noqa: E731
+@pytest.fixture
+def trained(whypath, tmp_path):
+    """A counter, and the evidence of its dev questions."""
     files = load_places(whypath, tmp_path)
     retriever = KnowledgeBase().retriever()
-    train, dev = map(retrieve, files)
-    counter = train_counter(train, dev)
+    train, dev = (retriever.retrieve(list(read_questions(f, labelled=True))) for f in files)
+    return train_counter(train, dev), dev
+
+
+def test_shuffled_relations_leave_it_nothing(trained):
+    counter, dev = trained
+    assert counter.accuracy(dev) == 1
+    assert counter.accuracy(map(with_shuffled_relations, dev)) < 0.6
+
+
+def test_beside_a_text_model_it_counts_as_far_as_the_dev_questions_bear_it_out(trained):
+    counter, dev = trained
     rng = np.random.default_rng(0)
     noise = [rng.normal(size=len(item.question.choices)) for item in dev]
     assert counter.beside(dev, noise).accuracy(dev, noise) == 1
