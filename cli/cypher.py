@@ -5,22 +5,19 @@ from __future__ import annotations
 import csv
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 import orjson
 
 from cli import options
 from cli.output import print_json, printable, show_table
-from kgstore.cypher import Table, tokens_of
+from kgstore.cypher import Table, is_whole, statements
 from kgstore.errors import WhypathError
 from kgstore.progress import log
-
-if TYPE_CHECKING:
-    from kgstore.cypher import Console
 
 LEAVING = (":exit", ":quit", "exit", "quit")
 
@@ -62,6 +59,7 @@ def _parameters(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -
 )
 @options.json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@options.encoding_option
 @options.reading_options
 def cypher(
     query: str | None,
@@ -81,13 +79,7 @@ def cypher(
     if as_json and as_csv:
         raise click.UsageError("Give --json or --csv, not both.")
     knowledge, render = options.knowledge(), _json if as_json else _csv if as_csv else _table
-    if knowledge.store.manifest().sources:
-        console: Console = knowledge.store.console(options.selection())
-    else:
-        from kgstore.memory import starter_console
-
-        knowledge.graph(options.selection())  # Says that this is the starter, and checks --source.
-        console = starter_console(knowledge.home / "cache")
+    console = knowledge.console(options.selection())
 
     def run(statement: str) -> None:
         render(table := console.run(statement, parameters, limit, timeout))
@@ -99,25 +91,12 @@ def cypher(
     elif sys.stdin.isatty():
         _shell(run, knowledge.home / "cypher-history")
     else:
-        for statement in _statements(sys.stdin):
-            run(statement)
+        from kgstore.download import PIPED, local_file
+        from kgstore.files import text_lines
 
-
-def _is_whole(text: str) -> bool:
-    tokens = tokens_of(text)  # A quote that is still open is a token of its own.
-    return tokens[-1:] == [";"] and not {"'", '"', "`"} & set(tokens)
-
-
-def _statements(lines: Iterable[str]) -> Iterator[str]:
-    """Each ends with a semicolon at the end of a line, or with the input."""
-    text = ""
-    for line in lines:
-        text += line
-        if ";" in line and _is_whole(text):
-            yield text
-            text = ""
-    if tokens_of(text):
-        yield text
+        with local_file(PIPED) as path:
+            for statement in statements(text_lines(path)):
+                run(statement)
 
 
 def _shell(run: Callable[[str], None], history: Path) -> None:
@@ -130,7 +109,7 @@ def _shell(run: Callable[[str], None], history: Path) -> None:
     @keys.add("enter")
     def _enter(event: KeyPressEvent) -> None:
         text = event.current_buffer.text
-        if _is_whole(text) or text.strip().lower() in ("", *LEAVING):
+        if is_whole(text) or text.strip().lower() in ("", *LEAVING):
             event.current_buffer.validate_and_handle()
         else:
             event.current_buffer.newline()
@@ -155,7 +134,7 @@ def _shell(run: Callable[[str], None], history: Path) -> None:
 
 
 def _json(table: Table) -> None:
-    print_json([dict(zip(table.columns, row, strict=True)) for row in table.rows])
+    print_json(table.records())
 
 
 def _table(table: Table) -> None:

@@ -23,8 +23,7 @@ def doctor(repair: bool, as_json: bool) -> None:
 
     knowledge = options.knowledge()
     if repair:
-        with knowledge.store.writing():
-            pass
+        knowledge.repair()
     findings = [*check_knowledge(knowledge), examine("device", lambda: str(choose_device()))]
     if as_json:
         print_json([finding._asdict() for finding in findings])

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from cli.output import printable
-from kgstore.errors import WhypathError
+from kgstore.errors import WhypathError, remedy_for
 from kgstore.progress import log
 
 
@@ -36,4 +36,11 @@ class ReportingGroup(click.Group):
             if error.errno == errno.EPIPE:  # Click ends quietly when the reader has left.
                 raise
             where = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(printable(f"{where}{error.strerror or error}.")) from error
+            message = f"{where}{error.strerror or error}. {remedy_for(error)}"
+            raise click.ClickException(printable(message)) from error
+        except UnicodeEncodeError as error:
+            message = f"{error.object[:60]!a} is not valid text. Set the terminal to UTF-8."
+            raise click.ClickException(message) from error
+        except MemoryError:
+            message = "Out of memory. Give less input at a time, or use a larger machine."
+            raise click.ClickException(message) from None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +10,7 @@ import click
 
 from cli import options
 from cli.output import printable, show_table
+from kgstore.settings import setting
 
 if TYPE_CHECKING:
     from kgstore.loading import LoadReport
@@ -32,6 +32,7 @@ def load() -> None:
 @click.option(
     "--source", "name", default="conceptnet", show_default=True, help="The source's name."
 )
+@options.encoding_option
 @options.place_options
 def conceptnet(origin: str | None, name: str) -> None:
     """Load the English facts of a ConceptNet dump, plain or compressed.
@@ -67,8 +68,9 @@ def atomic(origins: tuple[str, ...], name: str | None) -> None:
     from kgstore.readers.atomic import RELEASE, default_name, read_atomic
 
     origins = origins or (RELEASE,)
+    named = name is not None
     job = LoadJob(
-        default_name(origins) if name is None else name, Kind.ATOMIC, origins, read_atomic
+        default_name(origins) if name is None else name, Kind.ATOMIC, origins, read_atomic, named
     )
     show_report(options.knowledge().load(job))
 
@@ -164,7 +166,7 @@ def neo4j(
     from kgstore.neo4j.connection import Connection
     from kgstore.neo4j.copying import GraphCopier, preview
 
-    password = os.environ.get("WHYPATH_COPY_PASSWORD")
+    password = setting("COPY_PASSWORD")
     if username and not password:
         password = click.prompt(f"Password of {username}", hide_input=True, err=True)
     settings = "--username, WHYPATH_COPY_PASSWORD and --database"
@@ -196,7 +198,7 @@ def export(folder: Path, form: str) -> None:
     files for a bulk import into a new Neo4j database.
 
     \b
-    whypath export backup --format parquet
+    whypath export facts --format parquet
     """
     from kgstore import exporting
     from kgstore.progress import log
@@ -230,14 +232,15 @@ def unload(name: str) -> None:
 def show_report(report: LoadReport) -> None:
     source = report.source
     replaced = ", in place of the earlier one" if report.replaced else ""
-    kept = f"Loaded {source.facts:,} facts into {report.destination}"
+    count = f"{source.sentences:,} sentences" if source.sentences else f"{source.facts:,} facts"
+    kept = f"Loaded {count} into {report.destination}"
     click.echo(printable(f"{kept} as the source {source.name!r}{replaced}."))
     show_dropped(report.dropped)
 
 
 def show_dropped(dropped: Mapping[str, int]) -> None:
     for reason, count in dropped.items():
-        click.echo(f"Dropped {count:,}: {reason}.")
+        click.echo(printable(f"Dropped {count:,}: {reason}."))
 
 
 COMMANDS = [load, unload, export]

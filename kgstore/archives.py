@@ -10,34 +10,29 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from kgstore.errors import InputError
-from kgstore.files import plain_name, reading
+from kgstore.files import reading, suffix_of
 
 MAX_UNPACKED_BYTES = 2 << 30
 
 
 def is_archive(path: Path) -> bool:
-    return plain_name(path).suffix.lower() in (".zip", ".tar", ".tgz")
+    return suffix_of(path) in (".zip", ".tar", ".tgz")
 
 
 def unpacked(path: Path, choose: Callable[[list[str]], list[str]]) -> Iterator[tuple[Path, str]]:
     """A temporary copy of each member that `choose` picks by name, one at a time, with its name."""
     with ExitStack() as stack:
         copy = Path(stack.enter_context(TemporaryDirectory(prefix="whypath-")), "member")
-        try:
-            with reading(path):
-                sizes, open_member = _members(path, stack)
-            # macOS adds a hidden twin of each file.
-            names = choose(sorted(n for n in sizes if not PurePosixPath(n).name.startswith(".")))
-            if sum(sizes[name] for name in names) > MAX_UNPACKED_BYTES:
-                raise _too_large(path)
-            for name in names:
-                with reading(path), open_member(name) as member, copy.open("wb") as file:
-                    shutil.copyfileobj(member, file)
-                yield copy, name
-        except (tarfile.TarError, zipfile.BadZipFile, RuntimeError) as error:
-            detail = str(error).partition("\n")[0].rstrip(":")
-            cause = f"the archive is cut short or damaged ({detail}). Download it again."
-            raise InputError.at(path, None, cause) from error
+        with reading(path):
+            sizes, open_member = _members(path, stack)
+        # macOS adds a hidden twin of each file.
+        names = choose(sorted(n for n in sizes if not PurePosixPath(n).name.startswith(".")))
+        if sum(sizes[name] for name in names) > MAX_UNPACKED_BYTES:
+            raise _too_large(path)
+        for name in names:
+            with reading(path), open_member(name) as member, copy.open("wb") as file:
+                shutil.copyfileobj(member, file)
+            yield copy, name
 
 
 def _members(path: Path, stack: ExitStack) -> tuple[dict[str, int], Callable[[str], IO[bytes]]]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -19,5 +19,10 @@ def replacing(path: Path) -> Iterator[Path]:
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
         scratch.replace(path)
+        if os.name == "posix":  # Else a power cut could keep a later rename and lose this one.
+            folder = os.open(path.parent, os.O_RDONLY)
+            with suppress(OSError):  # Some network file systems do not offer it.
+                os.fsync(folder)
+            os.close(folder)
     finally:
         scratch.unlink(missing_ok=True)

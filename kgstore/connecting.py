@@ -17,4 +17,4 @@ def open_graph_store(home: Path, servers: Servers) -> GraphStore:
         servers.neo4j_uri, servers.neo4j_username, servers.neo4j_password, servers.neo4j_database
     )
     shared = (servers.neo4j_shared or "").lower() in ("1", "true", "yes")
-    return Neo4jStore(connection, home / "cache", shared, servers.neo4j_search or "auto")
+    return Neo4jStore(connection, home / "cache", shared, (servers.neo4j_search or "auto").lower())

@@ -1,13 +1,15 @@
 """Users' own Cypher: what is let through, and the form that results take on either store."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any, Protocol
 
 from kgstore.errors import InputError, StoreError
 
 MAX_QUERY_CHARACTERS = 100_000
+MAX_NESTING = 50  # Ladybug's parser, which no timeout stops, never returns from thousands.
 
 _OPENINGS = frozenset("MATCH OPTIONAL WITH UNWIND RETURN CALL EXPLAIN PROFILE SHOW".split())
 _WRITES = frozenset(
@@ -31,20 +33,25 @@ class Table:
     rows: list[list[Any]]
     cut: bool  # the limit left rows out
 
+    def records(self) -> list[dict[str, Any]]:
+        if len(set(self.columns)) < len(self.columns):
+            raise InputError("Two columns have the same name. Give each its own, with AS.")
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
 
 class Console(Protocol):
     def run(self, query: str, parameters: Mapping[str, Any], limit: int, seconds: float) -> Table:
         """The first `limit` rows of one query that only reads."""
 
 
-def reading_statement(query: str) -> str:
+def reading_statement(query: str, parameters: Collection[str] = ()) -> str:
     """The query less its closing semicolon. Anything but one statement that reads is refused."""
-    if len(query) > MAX_QUERY_CHARACTERS:
-        raise InputError(f"A query may have at most {MAX_QUERY_CHARACTERS:,} characters.")
-    matches = [match for match in _TOKEN.finditer(query) if match[2]]
-    while matches and matches[-1][2] == ";":
+    _check_length(query)
+    query.encode()  # An argument may hold bytes that are no text, and neither engine says so.
+    matches = tokens_of(query)
+    while matches and matches[-1][0] == ";":
         matches.pop()
-    tokens = [match[2].upper() for match in matches]
+    tokens = [match[0].upper() for match in matches]
     if ";" in tokens:
         raise InputError("Give one query at a time.")
     for before, word, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
@@ -60,12 +67,36 @@ def reading_statement(query: str) -> str:
             )
     if not tokens or tokens[0] not in _OPENINGS:
         raise InputError("Start the query with MATCH, as in: MATCH (c:Concept) RETURN c.name")
+    if max(accumulate((word in "([{") - (word in ")]}") for word in tokens)) > MAX_NESTING:
+        raise InputError(f"A query may nest at most {MAX_NESTING} brackets. Use WITH for steps.")
+    for sign, name in pairwise(match[0].partition(".")[0].strip("`") for match in matches):
+        if sign == "$" and name.isidentifier() and name not in parameters:  # Else it reads as null.
+            raise InputError(f"${name} has no value. Give it with --param {name}=TEXT.")
     return query[: matches[-1].end()]
 
 
-def tokens_of(query: str) -> list[str]:
+def tokens_of(query: str) -> list[re.Match[str]]:
     """Words, quoted text and signs, without the comments."""
-    return [token for _, token in _TOKEN.findall(query) if token]
+    return [match for match in _TOKEN.finditer(query) if match[2]]
+
+
+def is_whole(text: str) -> bool:
+    """Whether a semicolon ends it. A quote that is still open is a token of its own."""
+    tokens = [match[0] for match in tokens_of(text)]
+    return tokens[-1:] == [";"] and not {"'", '"', "`"} & set(tokens)
+
+
+def statements(lines: Iterable[str]) -> Iterator[str]:
+    """Each ends with a semicolon at the end of a line, or with the input."""
+    text = ""
+    for line in lines:
+        text += line
+        _check_length(text)
+        if ";" in line and is_whole(text):
+            yield text
+            text = ""
+    if tokens_of(text):
+        yield text
 
 
 def properties_of(entity: Mapping[str, Any]) -> dict[str, Any]:
@@ -83,3 +114,10 @@ def too_slow(seconds: float) -> StoreError:
         f"The query ran for over {seconds:g} seconds. Bound its paths, as in -[*1..3]-, start from "
         "a named concept, or raise --timeout."
     )
+
+
+def _check_length(query: str) -> None:
+    if len(query) > MAX_QUERY_CHARACTERS:
+        raise InputError(
+            f"A query may have at most {MAX_QUERY_CHARACTERS:,} characters. Give lists by --param."
+        )

@@ -1,5 +1,7 @@
 """Fetching a source that is given as an address, or on standard input."""
 
+import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -7,9 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
-from urllib.parse import urlsplit
 
 from kgstore.errors import InputError
+from kgstore.files import called
 from kgstore.progress import log
 
 PIPED = "-"
@@ -23,10 +25,12 @@ def shown(origin: str) -> str:
     """An origin fit to be stored and printed: a full path, or an address without its secrets."""
     if origin == PIPED:
         return origin
-    if "://" not in origin:
-        return str(Path(origin).resolve())
-    parts = urlsplit(origin)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    if "://" in origin:
+        scheme, host, path = re.split(r"://([^/?#]*)", origin, maxsplit=1)
+        place = f"{scheme.lower()}://{host.rpartition('@')[2]}{re.split('[?#]', path)[0]}"
+    else:
+        place = os.path.realpath(origin)
+    return os.fsencode(place).decode(errors="backslashreplace")  # A name may be any bytes.
 
 
 @contextmanager
@@ -36,10 +40,8 @@ def copied(stream: BinaryIO, name: str) -> Iterator[Path]:
         copy = Path(folder, Path(name).name)
         with copy.open("wb") as file:
             shutil.copyfileobj(stream, file)
-        try:
+        with called(copy, name):
             yield copy
-        except InputError as error:
-            raise InputError(str(error).replace(str(copy), name)) from error
 
 
 @contextmanager
@@ -49,15 +51,18 @@ def local_file(origin: str) -> Iterator[Path]:
         with copied(sys.stdin.buffer, "standard input") as path:
             yield path
         return
+    if not origin:  # As an unset shell variable gives it. `Path` would take it for this folder.
+        raise InputError("A path is empty. Name the file.")
     if not is_address(origin):
         yield Path(origin)
         return
     import pooch
     import requests
 
+    address = shown(origin)
     with TemporaryDirectory(prefix="whypath-") as folder:
-        path = Path(folder, Path(urlsplit(origin).path).name or "download")
-        log.info("Downloading %s.", shown(origin))
+        path = Path(folder, "download" if address.endswith(("/", ".")) else Path(address).name)
+        log.info("Downloading %s.", address)
         try:
             pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=1 << 20)(
                 origin, str(path), None
@@ -66,7 +71,8 @@ def local_file(origin: str) -> Iterator[Path]:
             response = error.response
             cause = type(error).__name__ if response is None else f"HTTP {response.status_code}"
             raise InputError(
-                f"Could not download {shown(origin)} ({cause}). Check the address and your "
+                f"Could not download {address} ({cause}). Check the address and your "
                 "connection, or fetch the file another way and give its path."
             ) from error
-        yield path
+        with called(path, address):
+            yield path

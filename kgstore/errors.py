@@ -1,6 +1,9 @@
 """The errors that whypath reports to its users. Each message names a cause and a remedy."""
 
+import errno
 from pathlib import Path
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class WhypathError(Exception):
@@ -22,3 +25,12 @@ class StoreError(WhypathError):
 
 class ModelError(WhypathError):
     """Weights or an encoder are missing, damaged or mismatched."""
+
+
+def remedy_for(error: OSError) -> str:
+    """What to do about a file that cannot be read or written."""
+    if error.errno in NO_ROOM:
+        return "Free some space, there or in the temporary folder (TMPDIR), and run it again."
+    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+        return "Check its permissions, or use another place."
+    return "Check the path."

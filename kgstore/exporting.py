@@ -11,10 +11,11 @@ from kgstore.atomic_write import replacing
 from kgstore.errors import InputError, StoreError
 from kgstore.facts import ID_SEPARATOR
 from kgstore.manifest import Manifest, Selection, Source
+from kgstore.progress import log
 from kgstore.schema import concepts_of, relationships
 from kgstore.sheets import FORMULA
 from kgstore.store import GraphStore
-from kgstore.tables import FACT_SCHEMA
+from kgstore.tables import FACT_SCHEMA, KIND
 
 IMPORT_TYPES = {"weight": "double", "whypath_load": "long", "row": "long", "cost": "long"}
 
@@ -26,6 +27,9 @@ def export(store: GraphStore, selection: Selection, folder: Path, form: str) -> 
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is in use. Name a new or empty folder.")
     sources = {source: store.facts(source) for source in manifest.select_some(selection)}
+    for source in sources:
+        if source.sentences:
+            log.info("Only the facts of %r are exported, and not its sentences.", source.name)
     tables = _import_tables(sources) if form == "neo4j-admin" else _source_tables(sources, form)
     paths = [folder / name for name in tables]
     try:
@@ -58,7 +62,9 @@ def _source_tables(sources: Mapping[Source, pl.DataFrame], form: str) -> dict[st
         stem = re.sub(r"[^\w -]", "_", source.name)
         while f"{stem}.{form}".casefold() in map(str.casefold, tables):
             stem += "_"
-        table = facts.select(*FACT_SCHEMA, source=pl.lit(source.name))
+        table = facts.select(
+            *FACT_SCHEMA, pl.lit(source.name).alias("source"), pl.lit(source.kind.value).alias(KIND)
+        )
         if form == "tsv":
             table = table.with_columns(pl.col(pl.String).str.replace(f"^({FORMULA})", "'$1"))
         tables[f"{stem}.{form}"] = table

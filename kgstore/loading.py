@@ -16,7 +16,7 @@ from kgstore.facts import Kind
 from kgstore.files import plain_name
 from kgstore.manifest import Source
 from kgstore.store import GraphStore
-from kgstore.tables import digest_of, tidy_facts
+from kgstore.tables import KIND, digest_of, tidy_facts
 
 MAX_SOURCE_NAME = 200
 
@@ -27,7 +27,7 @@ Reader = Callable[[Any, Counter[str]], Iterable[pl.DataFrame]]
 @dataclass(frozen=True)
 class LoadJob:
     name: str
-    kind: Kind
+    kind: Kind  # unless the files state their own
     origins: Sequence[str]  # paths or addresses
     read: Reader
     named: bool = True  # else `name` is only a default, which never displaces other files
@@ -55,22 +55,37 @@ def load(store: GraphStore, job: LoadJob) -> LoadReport:
 
 def read_source(job: LoadJob, dropped: Counter[str]) -> tuple[Source, pl.DataFrame]:
     """What a job would load. It writes nothing."""
+    kinds: set[str] = set()
 
     def batches() -> Iterator[pl.DataFrame]:
         for origin in job.origins:
             with job.fetch(origin) as fetched:
-                yield from job.read(fetched, dropped)
+                for batch in job.read(fetched, dropped):
+                    stated = batch[KIND].unique() if KIND in batch else [None]
+                    kinds.update(kind or job.kind for kind in stated)
+                    yield batch.drop(KIND, strict=False)
 
     try:
         facts = tidy_facts(batches(), dropped)
+        kind = _one_kind(kinds or {job.kind})
     except (InputError, StoreError) as error:
         raise type(error)(f"{error} Nothing was loaded.") from error
-    source = described(Source(job.name, job.kind, tuple(map(shown, job.origins))), facts)
+    source = described(Source(job.name, kind, tuple(map(shown, job.origins))), facts)
     if facts.is_empty():
         reasons = "; ".join(f"{count:,} {reason}" for reason, count in dropped.items())
         cause = f"every row was dropped ({reasons})" if dropped else "it holds no facts"
         raise InputError(f"{', '.join(source.origin)}: {cause}. Check it. Nothing was loaded.")
     return source, facts
+
+
+def _one_kind(kinds: set[str]) -> Kind:
+    """The model trusts each kind differently, so facts never take on another."""
+    if not kinds <= set(Kind):
+        raise InputError(f"The column {KIND} may hold only: {', '.join(Kind)}. Mend or cut it.")
+    if len(kinds) > 1:
+        mixed = " and ".join(sorted(kinds))
+        raise InputError(f"These are {mixed} facts. Load each kind as a source of its own.")
+    return Kind(*kinds)
 
 
 def check_name(store: GraphStore, name: str, origin: tuple[str, ...], named: bool) -> bool:

@@ -1,7 +1,8 @@
 """Which servers to use in place of the embedded stores."""
 
-import os
 from dataclasses import dataclass, field, fields
+
+from kgstore.settings import setting
 
 # Where Neo4j's paths are searched: in a local copy for many questions, by Cypher, or in the copy.
 SEARCHES = ("auto", "live", "snapshot")
@@ -19,7 +20,5 @@ class Servers:
 
     @classmethod
     def from_environment(cls) -> "Servers":
-        """Read `WHYPATH_NEO4J_URI` and its like. Other programs' variables are never read."""
-        return cls(
-            **{f.name: os.environ.get(f"WHYPATH_{f.name.upper()}") or None for f in fields(cls)}
-        )
+        """Read `WHYPATH_NEO4J_URI` and its like."""
+        return cls(**{f.name: setting(f.name.upper()) for f in fields(cls)})

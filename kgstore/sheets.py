@@ -4,11 +4,10 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 from kgstore.errors import InputError
-from kgstore.files import text_lines
 from kgstore.progress import log
 
 SEPARATORS = "\t,;|"
@@ -31,16 +30,10 @@ def column_name(cell: str) -> str:
     return re.sub(r"[\W_]+", "", cell.casefold())
 
 
-def read_sheet(path: Path, is_header: Callable[[list[str]], bool]) -> Sheet | None:
-    """The rows below the first one that `is_header` accepts, or None if it accepts none."""
-    lines = text_lines(path)
-    return sheet_of(path, list(islice(lines, HEADER_WITHIN)), lines, is_header)
-
-
 def sheet_of(
     path: Path, top: list[str], rest: Iterable[str], is_header: Callable[[list[str]], bool]
 ) -> Sheet | None:
-    """The same for a file that is already open. The header must be among its `top` lines."""
+    """The rows below the first of the `top` lines that `is_header` accepts, if there is one."""
     for number, line in enumerate(top, 1):
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
             if is_header(names := [column_name(cell) for cell in _cells(line, separator)]):

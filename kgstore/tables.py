@@ -27,6 +27,7 @@ FACT_SCHEMA = pl.Schema(
     }
 )
 ENDS = ("head", "tail")
+KIND = "whypath_kind"  # An export has this column too, so that its source comes back as it was.
 
 
 def concept_name(end: str) -> pl.Expr:

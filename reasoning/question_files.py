@@ -1,25 +1,28 @@
-"""Question files: JSON Lines in the benchmarks' layouts, and CSV."""
+"""Question files: JSON and Parquet in the benchmarks' layouts, and CSV."""
 
 import re
-from collections.abc import Iterator
+import reprlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any
-
-import orjson
 
 from kgstore.errors import InputError
 from kgstore.facts import fold
-from kgstore.files import plain_name, text_lines
-from kgstore.sheets import column_name, read_sheet
+from kgstore.files import PARQUET, parquet_table, plain_name, suffix_of, text_lines
+from kgstore.json_files import is_json, json_records
+from kgstore.sheets import HEADER_WITHIN, column_name, sheet_of
 from retrieval.question import Question
 
 # Field and column names, as `column_name` gives them.
 QUESTION_FIELDS = ("question", "questionstem", "stem", "questiontext")
 ANSWER_FIELDS = ("answerkey", "answer", "correct", "correctanswer", "label", "gold")
-CHOICE_FIELD = re.compile(r"(?:choice|option|answer)?([a-z])|(?:choice|option|answer)(\d{1,2})")
+CHOICE_FIELD = re.compile(r"(?:choice|option|answer|ending)(?:([a-z])|(\d{1,2}))(?:text)?|([a-z])")
+EXAMPLE = 'a question like {"question": "…", "choices": ["…", "…"]}'
 
 Record = dict[str, Any]
 
@@ -68,7 +71,8 @@ class _AnswerKeys:
             )
         if not (readings := _readings(question, key)):
             labels = ", ".join(question.labels)
-            raise InputError(f"the answer {key!r} is not a choice. Give one of {labels}.")
+            shown = reprlib.repr(key)
+            raise InputError(f"the answer {shown} is not a choice. Give one of {labels}.")
         self.fitting &= readings.keys()
 
     def position(self, question: Question, key: Any) -> int:
@@ -107,39 +111,43 @@ def _located(path: Path, line: int) -> Iterator[None]:
 
 
 def _records(path: Path) -> Iterator[tuple[int, Record]]:
-    lines = ((number, line) for number, line in enumerate(text_lines(path), 1) if line.strip())
-    if (first := next(lines, None)) is None:
+    if (suffix := suffix_of(path)) in PARQUET:
+        with parquet_table(path) as table:
+            yield from _named(path, enumerate(table.iter_rows(named=True), 1))
         return
-    suffix = plain_name(path).suffix.lower()
-    if suffix in (".csv", ".tsv") or not (
-        suffix.startswith(".json") or first[1].lstrip()[0] == "{"
-    ):
-        yield from _sheet_records(path)
-        return
-    for number, line in chain([first], lines):
-        try:
-            record = orjson.loads(line)
-        except orjson.JSONDecodeError as error:
-            cause = f"not valid JSON ({error.msg}). Each line must hold one whole question."
-            raise InputError.at(path, number, cause) from None
+    lines = text_lines(path)
+    top = list(islice(lines, HEADER_WITHIN))
+    if is_json(suffix, first := "".join(top).strip()):
+        yield from _named(path, json_records(path, chain(top, lines)))
+    elif first or any(map(str.strip, lines)):
+        yield from _sheet_records(path, top, lines)
+
+
+def _named(path: Path, records: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Record]]:
+    for line, record in records:
         if not isinstance(record, dict):
-            raise InputError.at(path, number, "expected one JSON object a line (JSON Lines).")
-        yield number, {column_name(name): value for name, value in record.items()}
+            raise InputError.at(path, line, f"expected {EXAMPLE}.")
+        yield line, {column_name(name): value for name, value in record.items()}
 
 
-def _sheet_records(path: Path) -> Iterator[tuple[int, Record]]:
+def _sheet_records(path: Path, top: list[str], rest: Iterable[str]) -> Iterator[tuple[int, Record]]:
     def is_header(names: list[str]) -> bool:
         return any(name in QUESTION_FIELDS for name in names) and any(
             CHOICE_FIELD.fullmatch(name) for name in names
         )
 
-    if (sheet := read_sheet(path, is_header)) is None:
-        cause = "expected JSON Lines, or CSV with a header such as: question,A,B,C,answer."
+    if (sheet := sheet_of(path, top, rest, is_header)) is None:
+        cause = "expected JSON, or CSV with a header such as: question,A,B,C,answer."
         raise InputError.at(path, None, cause)
     header_line, names = sheet.header
-    if repeated := [name for name in names if name and names.count(name) > 1]:
+    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
         raise InputError.at(path, header_line, f"two columns are called {repeated[0]}. Rename one.")
+    # In a row with a cell too few, the answer would slip into the last choice's place.
+    least = max((n + 1 for n, name in enumerate(names) if name in ANSWER_FIELDS), default=0)
     for line, cells in sheet.rows:
+        if len(cells) < least:
+            cause = f"expected {len(names)} columns, but found {len(cells)}."
+            raise InputError.at(path, line, f"{cause} Leave an empty cell for what is missing.")
         if any(cells[len(names) :]):
             cause = f"expected {len(names)} columns, but found {len(cells)}."
             raise InputError.at(path, line, f"{cause} Quote cells that hold {sheet.separator!r}.")
@@ -178,8 +186,7 @@ def _question(record: Record, number: int) -> Question:
         gold = tuple((_text(h), _text(r), _text(t)) for h, r, t in record.get("goldpath") or ())
     except (KeyError, TypeError, ValueError):
         raise InputError(
-            'expected a question like {"question": "…", "choices": ["…", "…"]}, and any gold_path '
-            "as a list of [head, relation, tail]."
+            f"expected {EXAMPLE}, and any gold_path as a list of [head, relation, tail]."
         ) from None
     text = _text(stem)
     if text.strip():
@@ -191,13 +198,25 @@ def _question(record: Record, number: int) -> Question:
 
 def _choice_fields(record: Record) -> tuple[list[str], list[Any]]:
     """Choices that have a field each: `A`, `answerA`, `choice 1`. Blank ones may come last."""
-    matches = [match for name in record if (match := CHOICE_FIELD.fullmatch(name))]
-    matches.sort(key=lambda match: (match[1] or "", int(match[2] or 0)))
-    while matches and not _text(record[matches[-1][0]]):
-        matches.pop()
-    lettered = all(match[1] for match in matches)
-    labels = [match[1].upper() for match in matches] if lettered else []
-    return labels, [record[match[0]] for match in matches]
+    fields = sorted(
+        (match[1] or match[3] or f"{int(match[2]):02}", name)
+        for name in record
+        if (match := CHOICE_FIELD.fullmatch(name))
+    )
+    while fields and not _text(record[fields[-1][1]]):
+        fields.pop()
+    if not fields:
+        raise KeyError("choices")
+    start = fields[0][0]
+    numbers = [f"{number:02}" for number in range(start != "00", len(fields) + 1)]
+    marks = numbers if start.isdecimal() else ascii_lowercase
+    for (mark, name), due in zip(fields, marks, strict=False):
+        if mark != due:  # Such as a column `n` of row numbers.
+            raise InputError(
+                f"the field {name!r} reads as a choice, but is out of their order. Rename it."
+            )
+    labels = [] if start.isdecimal() else [mark.upper() for mark, _ in fields]
+    return labels, [record[name] for _, name in fields]
 
 
 def _first(record: Record, names: tuple[str, ...]) -> Any:
@@ -206,5 +225,5 @@ def _first(record: Record, names: tuple[str, ...]) -> Any:
 
 def _text(value: Any) -> str:
     if isinstance(value, dict | list):
-        raise InputError(f"expected text, but found {orjson.dumps(value).decode()[:60]}.")
+        raise InputError(f"expected text, but found {reprlib.repr(value)}.")
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

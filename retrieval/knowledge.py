@@ -5,7 +5,6 @@ Heavy libraries are imported where they are used, so that `stats` stays instant.
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,8 +16,10 @@ from kgstore.errors import InputError, ModelError, StoreError
 from kgstore.manifest import Manifest, Selection, Source, version_of
 from kgstore.progress import log
 from kgstore.servers import Servers
+from kgstore.settings import setting
 
 if TYPE_CHECKING:
+    from kgstore.cypher import Console
     from kgstore.loading import LoadJob, LoadReport
     from kgstore.paths import PathBudget
     from kgstore.store import Graph, GraphStore
@@ -37,11 +38,11 @@ class KnowledgeBase:
     """The knowledge in `home`, else in `WHYPATH_HOME`, else in the platform's data folder."""
 
     def __init__(self, home: Path | str | None = None, servers: Servers | None = None) -> None:
-        home = home or os.environ.get("WHYPATH_HOME") or user_data_path("whypath", appauthor=False)
+        home = home or setting("HOME") or user_data_path("whypath", appauthor=False)
         self.home = Path(home).expanduser().resolve()
         self.servers = servers or Servers.from_environment()
         self.store: GraphStore = open_graph_store(self.home, self.servers)
-        self.parser = os.environ.get("WHYPATH_PARSER") or "spacy"
+        self.parser = (setting("PARSER") or "spacy").lower()
 
     def load(self, job: LoadJob) -> LoadReport:
         """Load files or addresses as one source of facts, all or nothing."""
@@ -50,8 +51,7 @@ class KnowledgeBase:
         had_text = any(source.sentences for source in self.store.manifest().sources)
         report = load(self.store, job)
         if had_text and report.replaced:
-            with self.store.writing():
-                self._sweep_sentences()
+            self.repair()
         self.lexicon(self.graph())  # Built now, so that the first question does not wait for it.
         return report
 
@@ -114,6 +114,11 @@ class KnowledgeBase:
                 self._sweep_sentences()
         return source
 
+    def repair(self) -> None:
+        """Clear what killed or replaced loads left behind."""
+        with self.store.writing():
+            self._sweep_sentences()
+
     def graph(self, selection: Selection = EVERYTHING) -> Graph:
         """The selected sources as they are now, or the starter graph if nothing is loaded."""
         if self.store.manifest().sources:
@@ -128,6 +133,15 @@ class KnowledgeBase:
             "For real coverage, run: whypath load conceptnet"
         )
         return starter
+
+    def console(self, selection: Selection = EVERYTHING) -> Console:
+        """Cypher over what `graph` reads."""
+        if self.store.manifest().sources:
+            return self.store.console(selection)
+        from kgstore.memory import starter_console
+
+        self.graph(selection)  # Says that this is the starter, and checks the selection.
+        return starter_console(self.home / "cache")
 
     def lexicon(self, graph: Graph) -> Lexicon:
         from retrieval.lexicon import Lexicon

@@ -10,7 +10,7 @@ from string import ascii_uppercase
 from kgstore.errors import InputError
 
 MAX_CHOICES = len(ascii_uppercase)
-MAX_CHARACTERS = 4000
+MAX_CHARACTERS = 8000  # with the choices, since the encoder attends over them all at once
 _NOT = re.compile(r"\b(?:can)?not\b|n['’]t\b", re.IGNORECASE)
 
 
@@ -43,8 +43,11 @@ class Question:
         if "" in tidy_choices:
             label = labels[tidy_choices.index("")]
             raise InputError(f"Choice {label} is blank. Fill it in or remove it.")
-        if max(map(len, (text, *tidy_choices))) > MAX_CHARACTERS:
-            raise InputError(f"A question or choice may have at most {MAX_CHARACTERS} characters.")
+        if (length := sum(map(len, (text, *tidy_choices)))) > MAX_CHARACTERS:
+            raise InputError(
+                f"A question with its choices may have at most {MAX_CHARACTERS:,} characters, "
+                f"not {length:,}. Shorten it."
+            )
         return cls(id, text, tidy_choices, labels)
 
     @cached_property

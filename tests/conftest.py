@@ -1,3 +1,4 @@
+import json
 import os
 
 import pytest
@@ -5,6 +6,10 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from cli.main import main
+from kgstore.connecting import open_graph_store
+from kgstore.servers import Servers
+
+PROVIDED = ("server", "parser", "browser")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -30,6 +35,38 @@ def whypath():
         return result
 
     return run
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Write text or bytes to a file, and return its path."""
+
+    def save(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.fixture
+def printed(whypath):
+    """What a command prints with --json."""
+    return lambda *arguments: json.loads(whypath(*arguments, "--json").stdout)
+
+
+@pytest.fixture
+def loaded(home):
+    """Chosen columns of all the loaded facts, sorted."""
+
+    def rows(*columns):
+        store = open_graph_store(home, Servers.from_environment())
+        columns = columns or ("head", "relation", "tail")
+        tables = map(store.facts, store.manifest().sources)
+        return sorted(row for facts in tables for row in facts.select(columns).rows())
+
+    return rows
 
 
 @pytest.fixture(scope="session")
@@ -60,11 +97,20 @@ def tiny_model(tmp_path_factory, tiny_encoder):
     return folder
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item):
-    """CI provides every server, parser and browser, so there a skip hides a broken setup."""
-    report = yield
-    provided = any(map(item.get_closest_marker, ("server", "parser", "browser")))
+def _without_skips(report, provided=False):
+    """CI provides every extra, server, parser and browser, so there a skip hides a broken setup."""
+    provided = provided or "could not import" in str(report.longrepr)
     if report.skipped and provided and os.environ.get("WHYPATH_TEST_NO_SKIPS"):
         report.outcome, report.longrepr = "failed", f"This test may not skip: {report.longrepr}"
     return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    return _without_skips(report, any(map(item.get_closest_marker, PROVIDED)))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _without_skips((yield))

@@ -11,13 +11,14 @@ import ladybug
 import polars as pl
 
 from kgstore.cache import cached_file
-from kgstore.cypher import Table, properties_of, reading_statement, too_slow
+from kgstore.cypher import Table, properties_of, reading_statement, tokens_of, too_slow
 from kgstore.errors import InputError, StoreError
 from kgstore.manifest import Source, version_of
 from kgstore.progress import log, progress
 from kgstore.schema import OTHER_TYPE, STATED, concepts_of, quoted, relation_types
 
 LAYOUT = 1  # Raise it when the tables change.
+PATH_KINDS = ("TRAIL", "ACYCLIC", "SHORTEST", "WSHORTEST", "ALL")
 MEMORY_BYTES = 2 << 30
 MAX_FILE_BYTES = 1 << 36  # Ladybug reserves this much address space.
 
@@ -41,12 +42,12 @@ class EmbeddedConsole:
         self._database = _opened(cached_file(folder, "graph.lbug", build), read_only=True)
 
     def run(self, query: str, parameters: Mapping[str, Any], limit: int, seconds: float) -> Table:
-        query = reading_statement(query)
+        query = _with_trails(reading_statement(query, parameters))
         with ladybug.Connection(self._database) as connection:
             connection.set_query_timeout(max(1, round(1000 * seconds)))
             try:
                 result = connection.execute(query, dict(parameters))
-            except RuntimeError as error:
+            except (RuntimeError, TypeError, ValueError) as error:  # Also an unfit parameter.
                 if "Interrupted" in str(error):
                     raise too_slow(seconds) from None
                 raise InputError(f"The query was rejected: {error}") from error
@@ -56,6 +57,20 @@ class EmbeddedConsole:
                 return Table(
                     list(map(_heading, result.get_column_names())), rows, result.has_next()
                 )
+
+
+def _with_trails(query: str) -> str:
+    """Make `-[*1..3]-` take no fact twice, as in Neo4j. Ladybug ignores its own setting for it."""
+    tokens = tokens_of(query)
+    # One character for each token, with `n` for a name and `k` for a stated kind of path.
+    shape = "".join(
+        "k" if t[0].upper() in PATH_KINDS else "n" if re.match(r"[^\W\d]|`", t[0]) else t[0][0]
+        for t in tokens
+    )
+    for pattern in reversed(list(re.finditer(r"-\[[nk:|]*\*(?!k)", shape))):
+        place = tokens[pattern.end() - 1].end()
+        query = f"{query[:place]} TRAIL {query[place:]}"
+    return query
 
 
 def _opened(path: Path, read_only: bool) -> ladybug.Database:
@@ -127,5 +142,5 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_plain, value))
     if isinstance(value, Decimal):  # Sums of integers come as these.
-        return int(value) if value == value.to_integral_value() else float(value)
+        return int(value) if value == int(value) and abs(value) < 1 << 63 else float(value)
     return value if isinstance(value, str | int | float | None) else str(value)

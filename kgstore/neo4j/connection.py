@@ -1,6 +1,7 @@
 """One database on a Bolt server: transactions with timeouts, and errors that name a remedy."""
 
 import logging
+import re
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from kgstore.errors import InputError, StoreError
 CONNECT_SECONDS = 10
 RETRY_SECONDS = 8  # for a deadlock, or a cluster that is electing a leader
 QUERY_SECONDS = 300
+OLDEST = (5, 26)  # Earlier servers would take a whole load, and then fail each search.
 SCHEMES = [f"{scheme}{tls}" for scheme in ("neo4j", "bolt") for tls in ("", "+s", "+ssc")]
 
 Rows = list[list[Any]]
@@ -47,7 +49,8 @@ class Connection:
         account, _, host = rest.rpartition("@")
         host = host.removesuffix("/")
         name, _, port = host.partition("?")[0].rpartition("]")[2].partition(":")
-        if scheme.lower() not in SCHEMES or not host or "/" in name or not f"{port}0".isdecimal():
+        is_port = re.fullmatch("[0-9]{0,5}", port) and int(port or 0) < 1 << 16
+        if scheme.lower() not in SCHEMES or not host or "/" in name or not is_port:
             # The address is not repeated: a mistyped one may show its password anywhere.
             raise InputError(
                 "A Neo4j address looks like neo4j://localhost:7687, or neo4j+s://HOST with TLS."
@@ -81,6 +84,16 @@ class Connection:
                 yield transaction
             finally:
                 transaction.close()
+
+    def check_version(self) -> None:
+        """Refuse a server that says it is too old for the store's queries."""
+        with self._explaining():
+            agent = self._driver.get_server_info().agent
+        if (found := re.match(r"Neo4j/(\d+)\.(\d+)", agent)) and (
+            (int(found[1]), int(found[2])) < OLDEST
+        ):
+            oldest = ".".join(map(str, OLDEST))
+            raise StoreError(f"{self.location} is {agent}. Upgrade it to Neo4j {oldest} or later.")
 
     @cached_property
     def _driver(self) -> neo4j.Driver:
@@ -128,6 +141,10 @@ class Connection:
     def _refusal(self, code: str, message: str) -> str:
         if "Security.Forbidden" in code or "ReadOnly" in code:
             return f"{self.location} forbids this: {message} Use an account that may do it."
+        if "CredentialsExpired" in code:  # So has the first password of every new server.
+            return f"{self.location} wants a new password. Change it in Neo4j's Browser or shell."
+        if "AuthenticationRateLimit" in code:
+            return f"{self.location} saw too many wrong passwords. Wait, and try again."
         if "Security" in code:
             return f"{self.location} refused the account or password. Check {self._settings}."
         if "DatabaseNotFound" in code:

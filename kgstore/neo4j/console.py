@@ -20,7 +20,7 @@ class ServerConsole:
         self._connection = connection
 
     def run(self, query: str, parameters: Mapping[str, Any], limit: int, seconds: float) -> Table:
-        query = reading_statement(query)
+        query = reading_statement(query, parameters)
         before = self._settled()
         outcome: Future[Table] = Future()
 

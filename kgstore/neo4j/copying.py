@@ -70,13 +70,25 @@ class GraphCopier:
             rows = transaction.run(
                 queries.COPY_RELATIONSHIPS, weight=self.weight_property or "weight"
             )
+            weighed = False
             for head, relation, tail, weight in rows:
                 bar.update()
+                weighed |= weight is not None
                 if head in names and tail in names:
-                    number = repr(float(weight)) if type(weight) in (int, float) else None
+                    number = self._weight(weight)
                     yield names[head], relation, names[tail], number, self._id(head), self._id(tail)
                 else:
                     dropped["a relationship of a node with no name"] += 1
+            if self.weight_property and not weighed:
+                raise InputError(
+                    f"No relationship has the property {self.weight_property!r}. Check its case."
+                )
+
+    def _weight(self, value: Any) -> str | None:
+        """A property that was not asked for by name counts only where it is a number."""
+        if type(value) in (int, float):
+            return repr(float(value))
+        return str(value) if self.weight_property and value is not None else None
 
     def _id(self, node: str) -> str | None:
         return None if self.by_name else node

@@ -70,6 +70,7 @@ class Neo4jStore:
         return ServerConsole(self.connection)
 
     def faults(self) -> list[str]:
+        self.connection.check_version()
         state, faults = State.read(self.connection), []
         if state.unfinished:
             faults.append(
@@ -87,6 +88,7 @@ class Neo4jStore:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
+        self.connection.check_version()
         state = State.read(self.connection)
         ours = self._shared or state.manifest.sources
         if not ours and self.connection.read(queries.FOREIGN_NODE):

@@ -11,7 +11,7 @@ import polars as pl
 from kgstore.archives import is_archive, unpacked
 from kgstore.download import shown
 from kgstore.errors import InputError
-from kgstore.files import plain_name, text_lines
+from kgstore.files import called, suffix_of, text_lines
 from kgstore.readers.cells import Record, batches, checked
 from kgstore.readers.columns import locate, missing
 from kgstore.readers.events import concept_of, key_words
@@ -35,15 +35,13 @@ def read_atomic(path: Path, dropped: Counter[str]) -> Iterator[pl.DataFrame]:
         yield from _facts(path, dropped)
         return
     for member, name in unpacked(path, _data_files):
-        try:
+        with called(member, f"{path}/{name}"):
             yield from _facts(member, dropped)
-        except InputError as error:
-            raise InputError(str(error).replace(str(member), f"{path}/{name}")) from error
 
 
 def default_name(origins: Iterable[str]) -> str:
     """The two editions get different names, so that both can be loaded."""
-    suffixes = {plain_name(Path(shown(origin))).suffix.lower() for origin in origins}
+    suffixes = {suffix_of(Path(shown(origin))) for origin in origins}
     return "atomic2020" if suffixes <= {".tsv", ".zip"} else "atomic"
 
 

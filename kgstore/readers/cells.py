@@ -41,7 +41,7 @@ def checked(
         if field.startswith(REQUIRED):
             cause = f"the {field} has over {MAX_NAME:,} bytes. Shorten it, or close its quotes."
             refuse(path, cells.filter(cell.str.len_bytes() > MAX_NAME), cause)
-            cause = "this is not plain text. If it is UTF-16, give --encoding utf-16-le."
+            cause = f"the {field} holds a NUL character. Remove it."
             refuse(path, cells.filter(cell.str.contains("\0", literal=True)), cause)
     cited = pl.col("sentence").is_not_null() if "sentence" in cells.columns else pl.lit(False)
     cells = cells.with_columns(pl.when(cited).then(c) for c in ("title", "url") if c in cells)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from kgstore.sheets import column_name
+from kgstore.tables import KIND
 
 REQUIRED = ("head", "relation", "tail")
 
@@ -28,6 +29,7 @@ KNOWN_AS = {
     "sentence": ["sentence"],
     "title": ["title"],
     "url": ["url"],
+    KIND: [column_name(KIND)],
 }
 FIELDS = tuple(KNOWN_AS)
 

@@ -1,6 +1,5 @@
 """A user's own facts: CSV, TSV, JSON, JSON Lines, Parquet, and Stanford OpenIE's output."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from xopen import xopen
 
 from kgstore.errors import InputError
-from kgstore.files import plain_name, reading, text_lines
+from kgstore.files import PARQUET, parquet_table, suffix_of, text_lines
+from kgstore.json_files import is_json, json_records
 from kgstore.progress import log
 from kgstore.readers.cells import Record, batches, checked
 from kgstore.readers.columns import FIELDS, REQUIRED, locate, missing, no_column
@@ -26,16 +25,16 @@ from kgstore.sheets import (
     headerless_rows,
     sheet_of,
 )
-from kgstore.tables import FACT_SCHEMA
+from kgstore.tables import FACT_SCHEMA, KIND
 
 IN_ORDER = {"head": 0, "relation": 1, "tail": 2, "weight": 3}
 # Stanford OpenIE's formats: `default`, `reverb` and `ollie`.
 OPENIE = {"weight": 0, "head": 1, "relation": 2, "tail": 3}
 REVERB = {"head": 2, "relation": 3, "tail": 4, "weight": 11, "sentence": 12}
-OLLIE = re.compile(r"([01][.,]\d+): \((.*?); (.*?); (.*)\)")
+OLLIE = re.compile(r"([01][.,]\d+): \((?>(.*?); )(?>(.*?); )(.*)\)")
 CONFIDENCE = re.compile(r"0[.,]\d+|1[.,]0+")
-EXPORTED = [*map(column_name, FACT_SCHEMA), "source"]  # the header that `export` writes
-OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".zip", ".tar", ".tgz", ".ttl", ".nt", ".rdf", ".owl")
+EXPORTED = list(map(column_name, [*FACT_SCHEMA, "source", KIND]))  # as `export` writes it
+RDF = (".ttl", ".nt", ".rdf", ".owl")
 
 
 @dataclass(frozen=True)
@@ -50,30 +49,23 @@ class TriplesReader:
             yield checked(path, cells, dropped, self.decimal_comma)
 
     def _tables(self, path: Path) -> Iterable[pl.DataFrame]:
-        suffix = plain_name(path).suffix.lower()
-        if suffix in OTHER_FORMATS:
-            cause = f"{suffix} files are not read. Save or unpack the facts as CSV, or as Parquet."
-            raise InputError.at(path, None, cause)
-        if suffix in (".parquet", ".pq"):
+        if (suffix := suffix_of(path)) in RDF:
+            raise InputError.at(path, None, f"cannot read {suffix} files. Save the facts as CSV.")
+        if suffix in PARQUET:
             return [self._parquet(path)]
         lines = text_lines(path)
         top = list(islice(lines, HEADER_WITHIN))
         first = next((line.strip() for line in top if line.strip()), "")
-        if suffix in (".json", ".jsonl", ".ndjson") or first.startswith(('{"', '["', "[{")):
-            return batches(self._json(path, _json_values(path, chain(top, lines))), FIELDS)
+        if is_json(suffix, first):
+            return batches(self._json(path, _json_facts(path, chain(top, lines))), FIELDS)
         if OLLIE.fullmatch(first):
             return batches(_ollie(path, chain(top, lines)), list(OPENIE))
         return self._sheet(path, top, lines)
 
     def _parquet(self, path: Path) -> pl.DataFrame:
-        try:
-            with reading(path), xopen(path, "rb", threads=0) as file:
-                table = pl.read_parquet(file.read())
+        with parquet_table(path) as table:
             places = self._places(path, None, table.columns)
             cells = table.select(**{f: pl.nth(n).cast(pl.String) for f, n in places.items()})
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-            cause = f"not a Parquet table of text and numbers ({error}). Write it again."
-            raise InputError.at(path, None, cause) from error
         return cells.with_row_index("line", offset=1)
 
     def _json(self, path: Path, values: Iterable[tuple[int, Any]]) -> Iterator[Record]:
@@ -193,29 +185,14 @@ def _ollie(path: Path, lines: Iterable[str]) -> Iterator[Record]:
             raise InputError.at(path, line, "expected '1.0: (head; relation; tail)'. Mend the row.")
 
 
-def _json_values(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
-    """The facts of JSON Lines, of a JSON list, or of CoreNLP's JSON, each with its line."""
-    # Numbers stay as written: as names or ids, 1.10 is not 1.1.
-    decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str).decode
-    rest, started = iter(lines), False
-    for line, text in enumerate(rest, 1):
-        if not text.strip():
-            continue
-        if not started and text.rstrip()[-1] in "[{,":  # One document over many lines.
-            text += "".join(rest)
-        started = True
-        try:
-            value = decode(text)
-        except json.JSONDecodeError as error:
-            line += min(error.lineno - 1, text.rstrip().count("\n"))
-            raise InputError.at(path, line, f"not JSON ({error.msg}). Mend the line.") from None
-        except RecursionError:
-            raise InputError.at(path, line, "the JSON is nested too deeply to be facts.") from None
-        if isinstance(value, dict) and isinstance(sentences := value.get("sentences"), list):
+def _json_facts(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
+    """Each record is a fact, unless it is CoreNLP's document, which keeps them by sentence."""
+    for line, record in json_records(path, lines):
+        if isinstance(record, dict) and isinstance(sentences := record.get("sentences"), list):
             parts = (part.get("openie") for part in sentences if isinstance(part, dict))
-            value = [fact for facts in parts if isinstance(facts, list) for fact in facts]
-        several = isinstance(value, list) and all(isinstance(v, dict | list) for v in value)
-        yield from ((line, fact) for fact in (value if several else [value]))
+            yield from ((line, f) for facts in parts if isinstance(facts, list) for f in facts)
+        else:
+            yield line, record
 
 
 def _json_text(path: Path, line: int, name: str, value: Any) -> str | None:
@@ -223,8 +200,6 @@ def _json_text(path: Path, line: int, name: str, value: Any) -> str | None:
         return str(value).lower()
     if isinstance(value, dict | list):
         raise InputError.at(path, line, f"the {name} must be text or a number. Give one a fact.")
-    if value and not value.isascii() and re.search("[\ud800-\udfff]", value):
-        raise InputError.at(path, line, f"the {name} holds half a character. Mend its \\u escape.")
     return None if value is None else str(value)
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+MAX_DOCUMENT = 16 << 20  # characters of markup that is parsed whole
+
 
 class Document(NamedTuple):
     title: str

@@ -1,6 +1,7 @@
 """Markdown. Each section is a document under its heading; code, tables and HTML are left out."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -10,15 +11,24 @@ from markdown_it.token import Token
 from retrieval.corpora.document import Document
 from retrieval.corpora.plain import paragraphs
 
-_FRONT_MATTER = re.compile(r"\A---\s*\n\w[\w-]*:.*?\n---\s*\n", re.DOTALL)
+_NOT_PROSE = {
+    "table_open": "a table",
+    "fence": "a block of code",
+    "code_block": "a block of code",
+    "html_block": "a block of HTML",
+}
+_FRONT_MATTER = re.compile(r"\A---\s+\w[\w-]*:.*?[\r\n]---[ \t]*[\r\n]", re.DOTALL)
 
 
-def read_markdown(text: str, title: str, url: str) -> Iterator[Document]:
+def read_markdown(
+    text: str, title: str, url: str | None, dropped: Counter[str]
+) -> Iterator[Document]:
     tokens = (
         MarkdownIt("commonmark")
         .enable(["table", "strikethrough"])
         .parse(_FRONT_MATTER.sub("", text))
     )
+    dropped.update(_NOT_PROSE[token.type] for token in tokens if token.type in _NOT_PROSE)
     for opening, token in pairwise(tokens):
         if opening.type == "heading_open":
             title = _text(token).strip() or title

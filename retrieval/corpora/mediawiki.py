@@ -13,7 +13,8 @@ import mwparserfromhell
 from mwparserfromhell.nodes import Heading, Node, Tag, Template, Wikilink
 
 from kgstore.errors import InputError
-from retrieval.corpora.document import Document
+from kgstore.files import too_long
+from retrieval.corpora.document import MAX_DOCUMENT, Document
 
 NOT_PROSE = frozenset(
     "ref references table gallery math chem code source syntaxhighlight pre timeline imagemap "
@@ -51,8 +52,11 @@ def _parts(path: Path, lines: Iterable[str]) -> Iterator[Element]:
     """The root's children, each forgotten once it has been read."""
     parser: XMLPullParser[Element] = XMLPullParser(["start", "end"])
     open_elements: list[Element] = []
+    held = 0
     try:
-        for line in lines:
+        for number, line in enumerate(lines, 1):
+            if (held := held + len(line)) > MAX_DOCUMENT:
+                raise too_long(path, number, MAX_DOCUMENT, "a page")
             parser.feed(line)
             for event, element in cast(Iterator[tuple[str, Element]], parser.read_events()):
                 if event == "start":
@@ -62,6 +66,7 @@ def _parts(path: Path, lines: Iterable[str]) -> Iterator[Element]:
                 if len(open_elements) == 1:
                     yield element
                     open_elements[0].clear()
+                    held = 0
         parser.close()
     except ParseError as error:
         cause = f"the XML is cut short or damaged ({ErrorString(error.code)}). Download it again."

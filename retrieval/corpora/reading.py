@@ -3,28 +3,24 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 
 import sentencex
 
 from kgstore.errors import InputError
-from kgstore.files import NOT_UTF8, plain_name, text_lines
-from retrieval.corpora.document import Document
+from kgstore.files import joined, plain_name, suffix_of, text_lines
+from kgstore.json_files import JSON, is_json
+from retrieval.corpora.document import MAX_DOCUMENT, Document
 from retrieval.corpora.plain import paragraphs
-from retrieval.corpora.records import read_docs, read_json_lines
+from retrieval.corpora.records import read_docs, read_json
 from retrieval.sentences.store import Sentence
 
 MAX_SENTENCE = 1000  # characters
-MAX_MARKDOWN = 16 << 20  # characters; a Markdown file is parsed whole
 
 MARKDOWN = (".md", ".markdown")
-JSON = (".jsonl", ".ndjson", ".json")
 TEXT = ("", ".txt", ".text", ".xml", *MARKDOWN, *JSON)
-OTHER_FORMATS = frozenset(
-    ".pdf .doc .docx .odt .rtf .epub .htm .html .xls .xlsx .ppt .pptx .zip .tar .tgz .7z".split()
-)
-CONVERT = "Give plain text, Markdown, JSON Lines or a MediaWiki dump; unpack or convert it first."
+CONVERT = "Give plain text, Markdown, JSON or a MediaWiki dump; convert it first."
 
 
 def text_files(path: Path, dropped: Counter[str]) -> list[Path]:
@@ -35,7 +31,7 @@ def text_files(path: Path, dropped: Counter[str]) -> list[Path]:
     for file in sorted(path.rglob("*")):
         if not file.is_file() or any(part[0] == "." for part in file.relative_to(path).parts):
             continue
-        suffix = plain_name(file).suffix.lower()
+        suffix = suffix_of(file)
         if suffix in TEXT or suffix.startswith(".xml-p"):  # as the parts of a dump are named
             files.append(file)
         else:
@@ -43,10 +39,10 @@ def text_files(path: Path, dropped: Counter[str]) -> list[Path]:
     return files
 
 
-def read_sentences(path: Path, url: str, dropped: Counter[str]) -> Iterator[Sentence]:
+def read_sentences(path: Path, url: str | None, dropped: Counter[str]) -> Iterator[Sentence]:
     """Stream a file's sentences. `url` is the address of a text that states none of its own."""
     for title, address, texts in _documents(path, url, dropped):
-        title = _tidy(title.encode(errors="replace").decode())  # A file's name may be any bytes.
+        title = _tidy(title)
         for paragraph in map(_tidy, texts):
             if paragraph[:1] == paragraph[-1:] == '"' and paragraph.count('"') == 2:
                 paragraph = paragraph[1:-1]
@@ -59,50 +55,36 @@ def read_sentences(path: Path, url: str, dropped: Counter[str]) -> Iterator[Sent
                     dropped["a word on its own"] += 1
 
 
-def _documents(path: Path, url: str, dropped: Counter[str]) -> Iterator[Document]:
-    name = plain_name(path)
-    suffix = name.suffix.lower()
-    if suffix in OTHER_FORMATS:
-        raise InputError.at(path, None, f"cannot read {suffix} files. {CONVERT}")
-    rest, top = _without_binary(path), []
-    for line in rest:
-        top.append(line)
-        if not line.isspace() and not (line.startswith("<?xml") and line.rstrip().endswith("?>")):
-            break
-    lines, first = chain(top, rest), top[-1].lstrip() if top else ""
+def _documents(path: Path, url: str | None, dropped: Counter[str]) -> Iterator[Document]:
+    stem, suffix = plain_name(path).stem, suffix_of(path)
+    rest = text_lines(path)
+    starts = ((number, line) for number, line in enumerate(rest, 1) if not _is_preamble(line))
+    number, first = next(starts, (1, "\n"))
+    lines, first = chain(repeat("\n", number - 1), [first], rest), first.strip()
+    if not first:
+        return iter(())
     if suffix in MARKDOWN:
         from retrieval.corpora.markdown import read_markdown
 
-        return read_markdown(_whole(path, lines), name.stem, url)
-    if suffix in JSON or first.startswith('{"'):
-        return read_json_lines(path, lines, dropped)
+        text = joined(path, 1, lines, MAX_DOCUMENT, "a Markdown file").lstrip("\n")
+        return read_markdown(text, stem, url, dropped)
+    if is_json(suffix, first):
+        return read_json(path, lines, dropped)
     if first.startswith("<doc "):
         return read_docs(path, lines)
     if first.startswith("<") and "<mediawiki" in first:
         from retrieval.corpora.mediawiki import read_mediawiki
 
         return read_mediawiki(path, lines, dropped)
-    if suffix == ".xml" or first.lower().startswith(("<html", "<!doctype")):
-        raise InputError.at(path, len(top), f"this markup is not a MediaWiki dump. {CONVERT}")
-    return iter([Document(name.stem, url, paragraphs(lines))])
+    if suffix in (".xml", ".htm", ".html") or first.lower().startswith(("<html", "<!doctype")):
+        raise InputError.at(path, number, f"this markup is not a MediaWiki dump. {CONVERT}")
+    return iter([Document(stem, url, paragraphs(lines))])
 
 
-def _without_binary(path: Path) -> Iterator[str]:
-    for number, line in enumerate(text_lines(path), 1):
-        if "\0" in line:
-            raise InputError.at(path, number, NOT_UTF8)
-        yield line
-
-
-def _whole(path: Path, lines: Iterator[str]) -> str:
-    kept, size = [], 0
-    for line in lines:
-        kept.append(line)
-        if (size := size + len(line)) > MAX_MARKDOWN:
-            cause = f"a Markdown file may have at most {MAX_MARKDOWN >> 20} MB. Split it."
-            raise InputError.at(path, None, cause)
-    return "".join(kept)
+def _is_preamble(line: str) -> bool:
+    return line.isspace() or (line.startswith("<?xml") and line.rstrip().endswith("?>"))
 
 
 def _tidy(text: str) -> str:
+    text = text.encode(errors="replace").decode()  # &#xD800; or a file's name may be no text.
     return " ".join(unicodedata.normalize("NFC", text).split())

@@ -1,4 +1,4 @@
-"""Files of many documents: JSON Lines, and WikiExtractor's JSON and `<doc>` output."""
+"""Files of many documents: JSON, and WikiExtractor's JSON and `<doc>` output."""
 
 import re
 from collections import Counter
@@ -6,27 +6,21 @@ from collections.abc import Iterable, Iterator
 from html import unescape
 from pathlib import Path
 
-import orjson
-
 from kgstore.errors import InputError
-from retrieval.corpora.document import Document
+from kgstore.files import joined
+from kgstore.json_files import json_records
+from retrieval.corpora.document import MAX_DOCUMENT, Document
 from retrieval.corpora.plain import paragraphs
 
 TEXT_FIELDS = ("text", "contents", "content", "body", "sentence")
 
-_DOC = re.compile(r'<doc\b.*?(?: url="(?P<url>[^"]*)")?(?: title="(?P<title>.*)")?>\s*$')
+_URL, _TITLE = re.compile(r' url="([^"]*)"'), re.compile(r' title="(.*)"')
+_NO_CHARACTER = re.compile(r"&#\d{20,};?")  # `unescape` raises on a long enough one.
 _LEFTOVER_TAG = re.compile(r"</?[a-z]+(?: [^<>]*)?/?>")
 
 
-def read_json_lines(path: Path, lines: Iterable[str], dropped: Counter[str]) -> Iterator[Document]:
-    for number, line in enumerate(lines, 1):
-        if line.isspace():
-            continue
-        try:
-            record = orjson.loads(line)
-        except orjson.JSONDecodeError as error:
-            cause = f"this is not JSON ({error.msg}). Write one whole object on each line."
-            raise InputError.at(path, number, cause) from None
+def read_json(path: Path, lines: Iterable[str], dropped: Counter[str]) -> Iterator[Document]:
+    for number, record in json_records(path, lines):
         items = record.items() if isinstance(record, dict) else ()
         fields = {name.strip().lower(): value for name, value in items}
         text = next((fields[name] for name in TEXT_FIELDS if name in fields), False)
@@ -43,24 +37,33 @@ def read_json_lines(path: Path, lines: Iterable[str], dropped: Counter[str]) -> 
 
 
 def read_docs(path: Path, lines: Iterable[str]) -> Iterator[Document]:
-    opening, body, start = None, list[str](), 0
-    for number, line in enumerate(lines, 1):
-        if opening is None:
-            if not line.isspace() and not (opening := _DOC.match(line.lstrip())):
-                cause = "expected <doc …>. Give WikiExtractor's output as it wrote it."
-                raise InputError.at(path, number, cause)
-            start = number
-        elif line.strip() == "</doc>":
-            title = opening["title"] or path.stem
-            text = "".join(body[1:] if body and body[0].strip() == title else body)
-            yield _article(title, opening["url"], text)
-            opening, body = None, []
-        else:
-            body.append(line)
-    if opening:
+    numbered = enumerate(lines, 1)
+
+    def body(start: int) -> Iterator[str]:
+        for _, line in numbered:
+            if line.strip() == "</doc>":
+                return
+            yield line
         raise InputError.at(path, start, "this <doc> never ends. Copy or extract the file again.")
 
+    for number, line in numbered:
+        if not (opening := line.strip()):
+            continue
+        if not (opening.startswith("<doc") and opening.endswith(">")):
+            cause = "expected <doc …>. Give WikiExtractor's output as it wrote it."
+            raise InputError.at(path, number, cause)
+        url, named = _URL.search(opening), _TITLE.search(opening)
+        title = named[1] if named and named[1] else path.stem
+        text = joined(path, number, body(number), MAX_DOCUMENT, "a <doc>")
+        yield _article(title, url[1] if url else None, text, heading=title)
 
-def _article(title: str, url: str | None, text: str) -> Document:
+
+def _article(title: str, url: str | None, text: str, heading: str = "") -> Document:
     """WikiExtractor writes a paragraph to a line, escapes HTML, and leaves a few tags in."""
-    return Document(unescape(title), url, _LEFTOVER_TAG.sub(" ", unescape(text)).splitlines())
+    lines = _LEFTOVER_TAG.sub(" ", _unescaped(text)).splitlines()
+    headed = bool(lines) and lines[0].strip() == _unescaped(heading)
+    return Document(_unescaped(title), url, lines[headed:])
+
+
+def _unescaped(text: str) -> str:
+    return unescape(_NO_CHARACTER.sub("\ufffd", text))

@@ -5,6 +5,7 @@ cache/sentences/DIGEST/index-N/     their index, which is safe to delete
 """
 
 import json
+import re
 import shutil
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -35,6 +36,7 @@ SCHEMA = (
     .add_bytes_field("sentence", stored=True)
     .build()
 )
+_OWN = re.compile("draft|[0-9a-f]{32}")  # The home may also hold the user's own folders.
 
 
 class TantivyStore:
@@ -73,10 +75,13 @@ class TantivyStore:
 
     def sweep(self, keep: Collection[str]) -> None:
         for folder in self._home.glob(f"sentences/{self._owner}-*"):
-            if folder.name.rpartition("-")[2] not in keep:
+            name = folder.name.removeprefix(f"{self._owner}-")
+            if _OWN.fullmatch(name) and name not in keep:
                 shutil.rmtree(folder)
         for folder in derived_folder(self._home, "").glob("*"):
-            if folder.name not in keep and not any(self._home.glob(f"sentences/*-{folder.name}")):
+            name = folder.name
+            held = name in keep or any(self._home.glob(f"sentences/*-{name}"))
+            if _OWN.fullmatch(name) and not held:
                 shutil.rmtree(folder)
 
 

@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from kgstore.download import is_address, local_file, shown
-from kgstore.errors import InputError
+from kgstore.download import PIPED, is_address, local_file, shown
+from kgstore.errors import InputError, StoreError
 from kgstore.facts import Kind
 from kgstore.loading import LoadReport, check_name, described, stem_of
 from kgstore.manifest import Source
-from kgstore.progress import progress
+from kgstore.progress import log, progress
 from kgstore.store import GraphStore
 from kgstore.tables import tidy_facts
 from retrieval.corpora.reading import read_sentences, text_files
@@ -50,6 +51,12 @@ def load_text(graph_store: GraphStore, store: SentenceStore, job: TextJob) -> Lo
     facts = tidy_facts([], dropped)
     source = described(Source(name, Kind.EXTRACTED, origin), facts)
     source = replace(source, sentences=digest.count, sentence_digest=digest.value)
+    if replaced and (earlier := graph_store.manifest().source(name)).sentences and earlier.facts:
+        if earlier.sentence_digest == source.sentence_digest:
+            with suppress(StoreError):  # Loading again must also mend damaged facts.
+                source = described(source, facts := graph_store.facts(earlier))
+        if not source.facts:
+            log.info("The facts extracted from %r go with its old text. Run extract again.", name)
     graph_store.commit({source: facts})
     return LoadReport(source, store.location, dict(dropped.most_common()), replaced)
 
@@ -62,4 +69,4 @@ def _sentences(origins: Sequence[str], dropped: Counter[str]) -> Iterator[Senten
                 if (whole := file.resolve()) not in seen:
                     seen.add(whole)
                     url = shown(origin) if is_address(origin) else whole.as_uri()
-                    yield from read_sentences(file, url, dropped)
+                    yield from read_sentences(file, None if origin == PIPED else url, dropped)

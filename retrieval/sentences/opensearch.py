@@ -4,9 +4,9 @@ A text is written to an index of its own, `whypath-OWNER-draft-RANDOM`. Once eve
 counted there, the alias `whypath-OWNER-DIGEST` is moved to it in one step.
 """
 
-import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 from uuid import uuid4
@@ -15,14 +15,18 @@ from opensearchpy import OpenSearch, exceptions, helpers
 
 from kgstore.errors import InputError, StoreError
 from kgstore.manifest import Source
+from kgstore.settings import setting
 from retrieval.sentences.store import Match, Sentence, absent
 from retrieval.sentences.terms import indexed_terms
 
 TIMEOUT = 60  # seconds
 SEARCHES_PER_REQUEST = 50
 SENTENCES_PER_REQUEST = 4000
+BYTES_PER_REQUEST = 8 << 20  # Hosted clusters may take no more than 10 MB.
 RETRIES = 6  # of what the server is too busy for, after 1, 2, 4… seconds
 
+_BUSY = (429, 502, 503, 504)  # A gateway gives these with a page of its own.
+_ANOTHER_PROGRAM = "did not answer as OpenSearch does", "Check WHYPATH_OPENSEARCH_URL."
 _KEPT = {"type": "keyword", "index": False, "doc_values": False}
 INDEX = {
     "settings": {
@@ -49,11 +53,13 @@ class OpenSearchStore:
     def __init__(self, url: str, owner: str) -> None:
         self.location, credentials = _split(url)
         self._prefix = f"whypath-{owner}-"
+        if (authority := setting("OPENSEARCH_CA_CERTS")) and not Path(authority).is_file():
+            raise InputError(f"{authority} is no file. Check WHYPATH_OPENSEARCH_CA_CERTS.")
         self._client = OpenSearch(
             self.location,
             http_auth=credentials,
             verify_certs=True,
-            ca_certs=os.environ.get("WHYPATH_OPENSEARCH_CA_CERTS") or None,
+            ca_certs=authority,
             timeout=TIMEOUT,
             max_retries=2,
         )
@@ -72,6 +78,7 @@ class OpenSearchStore:
     @contextmanager
     def drafting(self) -> Iterator["_Draft"]:
         index = f"{self._prefix}draft-{uuid4().hex[:12]}"
+        self._aliases(f"{index}*")  # Nothing is sent to a server that answers as another program.
         with self.client() as client:
             client.indices.create(index=index, body=INDEX)
         yield _Draft(self, index)
@@ -112,7 +119,10 @@ class OpenSearchStore:
         """The indexes whose name or alias matches, each with its aliases."""
         with self.client() as client:
             found = client.indices.get_alias(index=pattern)
-        return {index: list(about["aliases"]) for index, about in found.items()}
+        try:
+            return {index: list(about["aliases"]) for index, about in found.items()}
+        except (AttributeError, KeyError, TypeError):
+            raise self.failure(*_ANOTHER_PROGRAM) from None
 
 
 class OpenSearchIndex:
@@ -179,6 +189,7 @@ class _Draft:
                 client,
                 actions,
                 chunk_size=SENTENCES_PER_REQUEST,
+                max_chunk_bytes=BYTES_PER_REQUEST,
                 raise_on_error=False,
                 yield_ok=False,
                 index=self._index,
@@ -209,8 +220,8 @@ def _split(url: str) -> tuple[str, tuple[str, str] | None]:
             "The OpenSearch address must look like https://HOST:9200. Give the account in "
             "WHYPATH_OPENSEARCH_USERNAME and WHYPATH_OPENSEARCH_PASSWORD."
         )
-    username = os.environ.get("WHYPATH_OPENSEARCH_USERNAME") or unquote(parts.username or "")
-    password = os.environ.get("WHYPATH_OPENSEARCH_PASSWORD") or unquote(parts.password or "")
+    username = setting("OPENSEARCH_USERNAME") or unquote(parts.username or "")
+    password = setting("OPENSEARCH_PASSWORD") or unquote(parts.password or "")
     address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
     return address, (username, password) if username else None
 
@@ -229,7 +240,9 @@ def _explained(error: exceptions.OpenSearchException) -> tuple[str, str]:
     if isinstance(error, exceptions.TransportError) and isinstance(error.info, dict):
         cause = f"answered HTTP {error.status_code} ({_reason(error.info)})"
         return cause, "Check its health, and the account's rights on whypath-*."
-    return "did not answer as OpenSearch does", "Check WHYPATH_OPENSEARCH_URL."
+    if isinstance(error, exceptions.TransportError) and error.status_code in _BUSY:
+        return f"answered HTTP {error.status_code}", "Try again when it is up and less busy."
+    return _ANOTHER_PROGRAM
 
 
 def _reason(reply: dict[str, Any]) -> str:

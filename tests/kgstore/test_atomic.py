@@ -100,8 +100,9 @@ def test_archives_give_each_fact_once_and_write_nowhere(whypath, saved, loaded, 
     with zipfile.ZipFile(tmp_path / "data.zip", "w") as zipped:
         for name, text in {"a/test.tsv": TSV, "__MACOSX/a/._test.tsv": "\0", "README": "x"}.items():
             zipped.writestr(name, text)
-    for name in ("atomic_data.tgz", "data.zip"):
-        assert "in place of" in whypath("load", "atomic", tmp_path / name).stdout
+    for name, source in {"atomic_data.tgz": "atomic", "data.zip": "atomic2020"}.items():
+        assert f"--source {source}" in whypath("load", "atomic", tmp_path / name, status=1).stderr
+        whypath("load", "atomic", tmp_path / name, "--source", source)
     assert loaded("head", "relation", "tail", "weight") == expected
     assert not (tmp_path.parent / "v4_atomic_all_agg.csv").exists()
 

@@ -98,6 +98,34 @@ def test_statements_come_from_standard_input(music, whypath):
     assert list(map(json.loads, lines)) == [[{"x": "a;\nb"}], [{"x": 2}]]
 
 
+def test_a_script_may_be_saved_as_windows_does(whypath):
+    script = "RETURN 'é' AS x;\r\n"
+    assert "é" in whypath("cypher", stdin=script.encode("utf-8-sig")).stdout
+    assert "--encoding" in whypath("cypher", stdin=script.encode("utf-16"), status=1).stderr
+    assert "é" in whypath("cypher", "--encoding", "utf-16", stdin=script.encode("utf-16")).stdout
+
+
+@pytest.mark.parametrize("pattern", ["[*1..3]", "[r:IsA|UsedFor * ..3]"])
+def test_a_chain_takes_no_fact_twice(store, printed, pattern):
+    put(store, "music", MUSIC)
+    query = f"MATCH (:Concept {{name: 'tool'}})-{pattern}-(c) RETURN c.name AS name, 2 * 1 AS two"
+    assert Counter(row["name"] for row in printed("cypher", query)) == Counter(
+        instrument=1, piano=1, guitar=2, music=2, fun=1
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["RETURN $name"], "$name has no value"),
+        (["RETURN $a", "--param", 'a:=[1, "x"]'], "rejected"),
+        (["RETURN 1 AS a, 2 AS a", "--json"], "the same name"),
+    ],
+)
+def test_no_value_or_column_is_lost_in_silence(whypath, arguments, message):
+    assert message in whypath("cypher", *arguments, status=1).stderr
+
+
 def test_the_shell_survives_errors_and_remembers(tmp_path):
     ran = []
 
@@ -147,7 +175,7 @@ def test_text_and_names_may_hold_those_words(music, printed):
 
 def test_a_write_that_passed_the_check_would_change_nothing(store, music, monkeypatch):
     for module in ("embedded", "neo4j"):
-        monkeypatch.setattr(f"kgstore.{module}.console.reading_statement", lambda query: query)
+        monkeypatch.setattr(f"kgstore.{module}.console.reading_statement", lambda query, _: query)
     console, outcome = store.console(Selection()), None
     try:
         console.run("MATCH (c:Concept) SET c.name = 'x'", {}, 10, 60)

@@ -6,6 +6,7 @@ import pytest
 
 from kgstore.connecting import open_graph_store
 from kgstore.embedded.store import EmbeddedStore
+from kgstore.facts import Kind
 from kgstore.manifest import Selection
 from kgstore.paths import PathBudget, PathQuery
 from kgstore.servers import Servers
@@ -27,12 +28,19 @@ ODD = table(
 
 @pytest.mark.parametrize("form", ["tsv", "parquet"])
 def test_an_export_loads_back_unchanged(store, whypath, tmp_path, form):
-    sources = [put(store, "../odd", ODD), put(store, "random", random_facts(1))]
+    sources = [put(store, "../odd", ODD), put(store, "random", random_facts(1), Kind.CONCEPTNET)]
     files = whypath("export", tmp_path / "out", "--format", form).stdout.splitlines()
     assert files == [str(tmp_path / "out" / f"{stem}.{form}") for stem in ("___odd", "random")]
     for source, file in zip(sources, files, strict=True):
         whypath("load", "triples", file, "--source", "again")
-        assert store.manifest().source("again").digest == source.digest
+        again = store.manifest().source("again")
+        assert (again.digest, again.kind) == (source.digest, source.kind)
+    assert "Load each kind" in whypath("load", "triples", *files, status=1).stderr
+
+
+def test_an_export_says_that_it_leaves_sentences_out(whypath, saved, tmp_path):
+    whypath("load", "text", saved("notes.txt", "Bees hum."))
+    assert "not its sentences" in whypath("export", tmp_path / "out").stderr
 
 
 def test_no_exported_cell_is_a_formula(home, whypath, tmp_path):

@@ -2,11 +2,13 @@
 
 import os
 import socket
+import socketserver
+import threading
 
 import pytest
 
 from kgstore.connecting import open_graph_store
-from kgstore.errors import StoreError
+from kgstore.errors import InputError, StoreError
 from kgstore.manifest import Selection
 from kgstore.neo4j import queries
 from kgstore.neo4j.connection import Connection
@@ -154,6 +156,45 @@ def test_a_server_that_is_down_or_silent_is_reported(whypath, monkeypatch, liste
             assert f"Cannot reach bolt://{address}" in output and "se/s" not in output
 
 
+@server
+def test_a_server_that_is_too_old_gets_no_load(database, whypath, saved, monkeypatch):
+    monkeypatch.setattr("kgstore.neo4j.connection.OLDEST", (9999, 0))
+    assert "Upgrade it" in whypath("load", "triples", saved("pets.tsv", tsv(PETS)), status=1).stderr
+    assert database.read(queries.STATE) == []
+
+
+def test_the_browsers_port_is_not_taken_for_bolt(whypath):
+    class Web(socketserver.BaseRequestHandler):
+        def handle(self):
+            self.request.recv(100)
+            self.request.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Web) as web:
+        threading.Thread(target=web.handle_request).start()
+        uri = f"bolt://127.0.0.1:{web.server_address[1]}"
+        assert "Check the address" in whypath("stats", "--neo4j-uri", uri, status=1).stderr
+
+
+def test_a_port_that_does_not_exist_is_refused():
+    with pytest.raises(InputError, match="looks like"):
+        Connection("bolt://localhost:76870")
+
+
+@pytest.mark.parametrize(
+    ("code", "remedy"),
+    [
+        ("Neo.ClientError.Security.CredentialsExpired", "wants a new password"),
+        ("Neo.ClientError.Security.AuthenticationRateLimit", "Wait"),
+        ("Neo.ClientError.Security.Forbidden", "Use an account that may"),
+        ("Neo.ClientError.General.ForbiddenOnReadOnlyDatabase", "Use an account that may"),
+        ("Neo.ClientError.Transaction.TransactionTimedOutClientConfiguration", "Ask for less"),
+        ("Neo.TransientError.General.MemoryPoolOutOfMemoryError", "memory"),
+    ],
+)
+def test_neo4js_status_codes_get_their_remedies(code, remedy):
+    assert remedy in Connection("bolt://localhost")._refusal(code, "")
+
+
 @pytest.mark.parametrize("uri", ["me:sesame@host", "http://me:sesame@host", "bolt://me:sesame"])
 def test_a_malformed_address_is_not_repeated(whypath, uri):
     output = whypath("stats", "--neo4j-uri", uri, status=1).output
@@ -207,4 +248,5 @@ def test_a_dry_run_or_a_mistyped_property_loads_nothing(copy, home):
     assert "Would load 2 facts" in shown and "ACTED_IN" in shown
     assert not home.exists()
     assert "Person.born" in copy("--fact-property", "bron", status=1).stderr
+    assert "'Weight'" in copy("--weight-property", "Weight", status=1).stderr
     assert not (home / "manifest.json").exists()

@@ -49,6 +49,8 @@ FORMS = {
     "```\nnot a sentence\n```\n\n| a b | c d |\n|-|-|\n| e f | g h |\n\n"
     "- A hive is made of ~~steel~~ wood &amp; wax.\n- Bees do not eat `meat`.\n",
     "records.jsonl": "\n\n".join(json.dumps({"Text": text}) for text in SENTENCES),
+    "list.json": json.dumps([{"text": text} for text in SENTENCES], indent=2),
+    "linked.txt": "[[Hives]]\n\n" + PROSE,
     "wiki_00": json.dumps({"url": ARTICLE, "title": "Bee", "text": ESCAPED}),
     "wiki_01": f'<doc id="7" url="{ARTICLE}" title="Honey bee">\nHoney bee\n\n{ESCAPED}\n</doc>\n',
     "dump.xml": DUMP,
@@ -89,7 +91,10 @@ def test_what_is_left_out_is_counted(tmp_path):
     dropped = Counter()
     read(tmp_path, "dump.xml", DUMP, dropped)
     read(tmp_path, "long.txt", f"Bees\n\n{'and so on ' * 200}\n", dropped)
+    read(tmp_path, "notes.md", FORMS["notes.md"], dropped)
     assert dropped == {
+        "a table": 1,
+        "a block of code": 1,
         "a redirect": 1,
         "a page that is not an article": 1,
         "a word on its own": 1,
