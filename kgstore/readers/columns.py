@@ -9,7 +9,8 @@ REQUIRED = ("head", "relation", "tail")
 
 _HEADS = "head subject subj source src from start node1 entity1 concept1 arg1 e1 h s".split()
 _TAILS = "tail object obj target dst to end node2 entity2 concept2 arg2 e2 t o".split()
-_RELATIONS = "relation predicate relationship rel pred edge property type label r p".split()
+# In Gephi's tables, `label` is the relation and `type` is always "Directed".
+_RELATIONS = "relation predicate relationship rel pred edge property label type r p".split()
 
 
 def _with(names: Sequence[str], *endings: str) -> list[str]:
@@ -50,6 +51,11 @@ def locate(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, int]:
     for end in ("head", "tail"):
         if end not in places and end not in chosen and f"{end}_id" in places:
             places[end] = places.pop(f"{end}_id")  # With no name beside it, an id is the name.
+        elif end in places and end not in chosen and f"{end}_id" not in {*places, *chosen}:
+            # Beside `subjectLabel`, as SPARQL results have it, `subject` is the id.
+            name = names[places[end]]
+            if (bare := name.removesuffix("label").removesuffix("name")) != name and bare in free:
+                places[f"{end}_id"] = free[bare]
     return places
 
 

@@ -69,4 +69,5 @@ def _sentences(origins: Sequence[str], dropped: Counter[str]) -> Iterator[Senten
                 if (whole := file.resolve()) not in seen:
                     seen.add(whole)
                     url = shown(origin) if is_address(origin) else whole.as_uri()
-                    yield from read_sentences(file, None if origin == PIPED else url, dropped)
+                    piped = origin == PIPED or file.is_fifo()  # It will not be there to cite.
+                    yield from read_sentences(file, None if piped else url, dropped)

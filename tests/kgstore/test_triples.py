@@ -92,6 +92,7 @@ def test_stanford_openies_formats(whypath, saved, loaded, printed, text):
         ("Ann\tops\tleads\n", "--head 1 --relation 3 --tail 2"),
         ("head,tail,relation\nAnn,ops,leads\n", "--head 1 --relation 3 --tail 2"),
         ('{"a": "Ann", "b": "leads", "c": "ops"}', "--head a --relation b --tail c"),
+        ("Source,Target,Type,Id,Label,Weight\nAnn,ops,Directed,0,leads,1\n", ""),
         ("source_id,type,target_id\nAnn,leads,ops\n", ""),
     ],
 )
@@ -105,6 +106,12 @@ def test_ids_keep_namesakes_apart(whypath, saved, printed):
     whypath("load", "triples", saved("people.csv", text))
     assert printed("paths", "lab", "Oslo") == []
     assert [path["concepts"] for path in printed("paths", "lab", "tea")] == [["lab", "Ann", "tea"]]
+
+
+def test_a_column_beside_its_label_is_the_id(whypath, saved, printed):
+    text = "subject,subjectLabel,predicate,object\nQ1,Ann,at,lab\nQ2,Ann,in,Oslo\n"
+    whypath("load", "triples", saved("query.csv", text))
+    assert printed("paths", "lab", "Oslo") == []
 
 
 def test_json_numbers_and_quotes_in_tsv_stay_as_written(whypath, saved, loaded):
