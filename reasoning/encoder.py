@@ -97,11 +97,15 @@ class Encoder(nn.Module):
             family = config["model_type"]
             if family not in ("bert", "roberta") or config["hidden_act"] != "gelu":
                 raise ModelError(f"{pretrained.name} is not a BERT or RoBERTa encoder with GELU.")
-            weights = safe_open(folder / "model.safetensors", "pt")
+            file = folder / "model.safetensors"
+            weights = safe_open(file, "pt")
             stored = {_plain_name(key, family): key for key in weights.keys()}  # noqa: SIM118
 
             def read(name: str) -> Tensor:
+                """A matrix gets its own map of the file, whose pages are freed along with it."""
                 tensor: Tensor = weights.get_tensor(stored[name])
+                if tensor.dim() > 1:
+                    tensor = safe_open(file, "pt").get_tensor(stored[name])
                 return tensor.to(device)
 
             epsilon, heads = config["layer_norm_eps"], config["num_attention_heads"]

@@ -1,6 +1,6 @@
 """Products with the encoder's frozen matrices, which is where nearly all of its time goes."""
 
-import threading
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -13,35 +13,29 @@ TYPICAL_ROWS = 64  # A hint for the layout. Any number of rows can use it.
 class Frozen:
     """`x Wᵀ + b`, with no gradient of its own.
 
-    On a CPU with oneDNN, the first product moves `W` into the layout that its kernels read, which
-    `F.linear` would do again in every call. They are also twice as fast as MKL's on AMD in float32.
+    On a CPU with oneDNN, `W` is kept in the layout that its kernels read, where `F.linear` would
+    rearrange it in every call. In float32 on AMD, they are also twice as fast as MKL's.
     """
 
     def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
-        self._weight, self.bias = weight, bias
         self.shape, self.dtype, self.device = weight.shape, weight.dtype, weight.device
-        self._blocked = weight.is_cpu and torch.backends.mkldnn.is_available()
-        self._transposed: Frozen | None = None
-        self._lock = threading.Lock()
+        if weight.is_cpu and torch.backends.mkldnn.is_available():
+            weight = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), TYPICAL_ROWS)
+        self._weight, self.bias = weight, bias
 
     def dense(self) -> Tensor:
         return self._weight.to_dense()
 
     def __call__(self, x: Tensor) -> Tensor:
-        if not self._blocked:
+        if not self._weight.is_mkldnn:
             return F.linear(x, self._weight, self.bias)
-        with self._lock:
-            if not self._weight.is_mkldnn:
-                self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight, TYPICAL_ROWS)
         y: Tensor = torch.ops.mkldnn._linear_pointwise(x, self._weight, self.bias, "none", [], "")
         return y
 
-    def backward(self, gradient: Tensor) -> Tensor:
-        """`gradient W`. With oneDNN this keeps a second copy of `W`, in the other layout."""
-        if self._transposed is None:
-            weight = self.dense().T
-            self._transposed = Frozen(weight.contiguous() if self._blocked else weight)
-        return self._transposed(gradient)
+    @cached_property
+    def transposed(self) -> "Frozen":
+        """For gradients. With oneDNN it is a second copy of `W`."""
+        return Frozen(self.dense().T)
 
 
 def project(x: Tensor, frozen: Frozen, down: Tensor | None, up: Tensor | None) -> Tensor:
@@ -70,7 +64,7 @@ class _Projecting(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         [of_y] = gradients
-        of_x = ctx.frozen.backward(of_y) if ctx.needs_input_grad[0] else None
+        of_x = ctx.frozen.transposed(of_y) if ctx.needs_input_grad[0] else None
         if not (saved := ctx.saved_tensors):
             return of_x, None, None, None
         x, low, down, up = saved
