@@ -1,21 +1,16 @@
-"""Time `load conceptnet` on a generated dump of the full release's size, beside `zcat`.
+"""Generate a dump in ConceptNet's layout.
 
-    python benchmarks/conceptnet_dump.py DUMP.csv.gz [--rows 34000000]
-
-The dump is generated if it is missing. One row in ten is English to English, its terms follow a
-power law, and its rows are sorted and as long as the release's.
+One row in ten is English to English, its terms follow a power law, and its rows are sorted and as
+long as the release's.
 """
 
-import argparse
-import json
-import subprocess
-import tempfile
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from measuring import measured
 from xopen import xopen
+
+from benchmarks.speed.programs import run
 
 RELATIONS = """Antonym AtLocation CapableOf DerivedFrom EtymologicallyRelatedTo FormOf HasContext
 IsA PartOf RelatedTo SimilarTo Synonym UsedFor""".split()
@@ -27,7 +22,7 @@ ABOUT = (
 )
 
 
-def generate(path: Path, rows: int) -> None:
+def main(path: str, rows: int) -> None:
     rng = np.random.default_rng(0)
 
     def drawn(values: list[str], size: int) -> pl.Series:
@@ -44,7 +39,9 @@ def generate(path: Path, rows: int) -> None:
 
     others = [language for language in LANGUAGES if language != "en"]
     parts = [(relation, language) for relation in RELATIONS for language in LANGUAGES]
-    with xopen(path, "wb", compresslevel=2) as file:
+    partial = Path(path).with_suffix(".partial.gz")
+    partial.parent.mkdir(parents=True, exist_ok=True)
+    with xopen(partial, "wb", compresslevel=2) as file:
         for relation, language in parts:
             english = language == "en"
             count = rows // len(RELATIONS) // 10 if english else rows * 9 // 10 // len(parts[13:])
@@ -63,25 +60,7 @@ def generate(path: Path, rows: int) -> None:
             )
             text = table.write_csv(separator="\t", include_header=False, quote_style="never")
             file.write(text.encode())
+    partial.replace(path)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("dump", type=Path)
-    parser.add_argument("--rows", type=int, default=34_000_000)
-    arguments = parser.parse_args()
-    if not arguments.dump.exists():
-        generate(arguments.dump, arguments.rows)
-        print("Generated the dump. Run this again to measure, in a process that is small.")
-        return
-    zcat = measured(["zcat", arguments.dump])
-    with tempfile.TemporaryDirectory() as home:
-        whypath = ["env", "-u", "WHYPATH_NEO4J_URI", "whypath", "--home", home]
-        load = measured([*whypath, "load", "conceptnet", arguments.dump])
-        stats = json.loads(subprocess.check_output([*whypath, "stats", "--json"]))
-    print(f"zcat: {zcat}\nload: {load} ({load.seconds / zcat.seconds:.2f} times zcat)")
-    print("{facts:,} facts, {concepts:,} concepts".format_map(stats))
-
-
-if __name__ == "__main__":
-    main()
+run(main)

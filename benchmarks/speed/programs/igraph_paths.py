@@ -1,17 +1,15 @@
-"""Path search beside igraph's enumeration and a sort, on the same queries, with the same output.
+"""Seconds for one question's path search, and for igraph's enumeration and a sort of the same."""
 
-python benchmarks/path_search.py HOME QUESTIONS [--questions 10]
-"""
-
-import argparse
+import gc
 import time
 from collections import Counter, defaultdict
-from itertools import islice, pairwise, product
+from itertools import pairwise, product
 from pathlib import Path
 
 import igraph
 import numpy as np
 
+from benchmarks.speed.programs import run
 from kgstore.costs import fact_costs
 from kgstore.paths import PathQuery
 from reasoning.question_files import read_questions
@@ -35,16 +33,13 @@ class Baseline:
         self.graph = igraph.Graph(len(self.numbers), links)
         self.links = np.array([low * len(self.numbers) + high for low, high in links])
         self.cheapest = np.array([min(self.between[link])[0] for link in links])
-        self.enumerating = 0.0
 
     def search(self, request):
         sources = {self.numbers[key] for query in request for key in query.sources}
         targets = sorted({self.numbers[key] for query in request for key in query.targets})
         groups = defaultdict(list)
         for source in sources:  # One enumeration from each source serves all the choices.
-            started = time.perf_counter()
             walks = self.graph.get_all_simple_paths(source, targets, maxlen=self.budget.hops)
-            self.enumerating += time.perf_counter() - started
             for walk in walks:
                 groups[source, walk[-1], len(walk)].append(walk)
         return [self._select(query, groups) for query in request]
@@ -83,22 +78,18 @@ def as_lists(found, queries, hops):
     return paths
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("home", type=Path)
-    parser.add_argument("file", type=Path)
-    parser.add_argument("--questions", type=int, default=10)
-    options = parser.parse_args()
-    retriever = KnowledgeBase(options.home).retriever()
+def main(home, file):
+    retriever = KnowledgeBase(home).retriever()
     graph, lexicon, budget = retriever.graph, retriever.lexicon, retriever.budget
     requests = [
         path_queries(
             ground(q.text, lexicon), [ground_choice(c, lexicon) for c in q.distinct_choices]
         )
-        for q in islice(read_questions(options.file), options.questions + 1)
+        for q in read_questions(Path(file))
     ]
-    graph.search([requests.pop()], budget)  # Loads the compiled kernel.
+    graph.search([[PathQuery(["guitar"], ["music"])]], budget)  # Loads the compiled kernel.
     baseline = Baseline(graph.index, budget)
+    gc.freeze()  # Neither side should pay for searching those tables for garbage.
 
     seconds = Counter()
     for request in requests:
@@ -108,12 +99,7 @@ def main():
         theirs = baseline.search(request)
         seconds.update(ours=middle - started, igraph=time.perf_counter() - middle)
         assert as_lists(ours, len(request), budget.hops) == theirs, "The paths differ."
-    seconds["igraph, enumerating alone"] = baseline.enumerating
-    for name, total in seconds.items():
-        each, ratio = 1000 * total / len(requests), total / seconds["ours"]
-        print(f"{name}: {each:,.2f} ms a question ({ratio:,.0f}x)")
-    print(f"Both found the same paths for all {len(requests)} questions.")
+    return {side: total / len(requests) for side, total in seconds.items()}
 
 
-if __name__ == "__main__":
-    main()
+run(main)
