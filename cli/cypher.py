@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import csv
-import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -143,14 +142,13 @@ def _table(table: Table) -> None:
 
 
 def _csv(table: Table) -> None:
-    from kgstore.sheets import FORMULA
+    from kgstore.sheets import inert
 
-    def inert(cell: Any) -> str:
-        text = printable(_text(cell), keep_lines=True)
-        return f"'{text}" if isinstance(cell, str) and re.match(FORMULA, cell) else text
+    def written(cell: Any) -> str:
+        return printable(inert(cell) if isinstance(cell, str) else _text(cell), keep_lines=True)
 
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerows(map(inert, row) for row in [table.columns, *table.rows])
+    writer.writerows(map(written, row) for row in [table.columns, *table.rows])
 
 
 def _text(cell: Any) -> str:

@@ -25,6 +25,11 @@ class Sheet:
     rows: Iterator[Row]
 
 
+def inert(cell: str) -> str:
+    """Text for a cell of CSV output, which no spreadsheet runs."""
+    return f"'{cell}" if re.match(FORMULA, cell) else cell
+
+
 def column_name(cell: str) -> str:
     """A header cell without its case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", cell.casefold())
