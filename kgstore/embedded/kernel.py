@@ -56,6 +56,7 @@ def _search_pairs(
     # For a neighbour of the far end: 1 + one of the far end's steps to it, and so on via `link`.
     first = np.zeros(len(concept_costs), np.int32)
     link = np.zeros(1, np.int32)
+    marks = np.zeros(len(first) // 8 + 1, np.uint8)  # a bit for each, which fits the CPU's cache
     walk = np.zeros((4, hops + 1), np.int32)
     row = np.zeros(rows.shape[1], np.int32)
     marked, last_steps, cheapest_fact = -1, steps[:0], 0
@@ -64,12 +65,13 @@ def _search_pairs(
         quota, start = jobs[job, 3], jobs[job, 4]
         if far != marked:
             for step in range(len(last_steps)):
-                first[last_steps[step, 0]] = 0
+                first[last_steps[step, 0]] = marks[last_steps[step, 0] >> 3] = 0
             marked, last_steps, cheapest_fact = far, steps[offsets[far] : offsets[far + 1]], NO_PATH
             link = np.zeros(len(last_steps) + 1, np.int32)
             for step in range(len(last_steps)):
                 neighbor = last_steps[step, 0]
                 link[step + 1], first[neighbor] = first[neighbor], step + 1
+                marks[neighbor >> 3] |= 1 << (neighbor & 7)
                 cheapest_fact = min(cheapest_fact, last_steps[step, 2] - concept_costs[neighbor])
         concepts, facts, costs, cursor = walk[0], walk[1], walk[2], walk[3]
         for length in range(1, hops + 1):
@@ -91,8 +93,7 @@ def _search_pairs(
                 allowed = best[quota - 1, 0] - costs[depth] - rest
                 step, end = cursor[depth], offsets[here + 1]
                 if left == 1:  # Most of the time goes here: skip what the far end does not touch.
-                    while step < end and first[steps[step, 0]] == 0 and steps[step, 2] <= allowed:
-                        step += 1
+                    step = _next_marked(steps, step, end, allowed, marks)
                 if step == end or steps[step, 2] > allowed:
                     depth -= 1
                     continue
@@ -104,6 +105,16 @@ def _search_pairs(
                     facts[depth], costs[depth + 1] = steps[step, 1], costs[depth] + steps[step, 2]
                     depth += 1
                     concepts[depth], cursor[depth] = there, offsets[there]
+
+
+@njit(inline="always")  # type: ignore[untyped-decorator]
+def _next_marked(steps: Numbers, step: int, end: int, allowed: int, marks: Numbers) -> int:
+    """The first step that reaches a marked concept or costs too much, or else `end`."""
+    for place in range(np.uint64(step), np.uint64(end)):  # Signed indices are slower.
+        neighbor = np.uint32(steps[place, 0])
+        if marks[neighbor >> 3] >> (neighbor & 7) & 1 or steps[place, 2] > allowed:
+            return np.int64(place)  # type: ignore[return-value]
+    return end
 
 
 @njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
