@@ -10,8 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
-from kgstore.errors import InputError
-from kgstore.files import called
+from kgstore.errors import InputError, called
 from kgstore.progress import log
 
 PIPED = "-"

@@ -1,6 +1,8 @@
 """The errors that whypath reports to its users. Each message names a cause and a remedy."""
 
 import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -25,6 +27,15 @@ class StoreError(WhypathError):
 
 class ModelError(WhypathError):
     """Weights or an encoder are missing, damaged or mismatched."""
+
+
+@contextmanager
+def called(copy: Path, name: str) -> Iterator[Path]:
+    """A temporary file, which errors call by the name that the user knows."""
+    try:
+        yield copy
+    except InputError as error:
+        raise InputError(str(error).replace(str(copy), name)) from error
 
 
 def remedy_for(error: OSError) -> str:

@@ -46,15 +46,6 @@ def suffix_of(path: Path) -> str:
 
 
 @contextmanager
-def called(copy: Path, name: str) -> Iterator[Path]:
-    """A temporary file, which errors call by the name that the user knows."""
-    try:
-        yield copy
-    except InputError as error:
-        raise InputError(str(error).replace(str(copy), name)) from error
-
-
-@contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Turn the ways in which reading a file fails into an `InputError`."""
     try:

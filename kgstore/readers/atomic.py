@@ -10,8 +10,8 @@ import polars as pl
 
 from kgstore.archives import is_archive, unpacked
 from kgstore.download import shown
-from kgstore.errors import InputError
-from kgstore.files import called, suffix_of, text_lines
+from kgstore.errors import InputError, called
+from kgstore.files import suffix_of, text_lines
 from kgstore.readers.cells import Record, batches, checked
 from kgstore.readers.columns import locate, missing
 from kgstore.readers.events import concept_of, key_words
