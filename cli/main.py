@@ -2,7 +2,17 @@
 
 import click
 
-from cli import answering, benchmarking, cypher, doctor, exploring, loading, serving, text
+from cli import (
+    answering,
+    benchmarking,
+    cypher,
+    doctor,
+    exploring,
+    loading,
+    reproducing,
+    serving,
+    text,
+)
 from cli.failures import ReportingGroup
 from cli.options import encoding_option, place_options
 
@@ -20,6 +30,16 @@ def main() -> None:
     """
 
 
-for module in (answering, benchmarking, cypher, doctor, exploring, loading, serving, text):
+for module in (
+    answering,
+    benchmarking,
+    cypher,
+    doctor,
+    exploring,
+    loading,
+    reproducing,
+    serving,
+    text,
+):
     for command in module.COMMANDS:
         main.add_command(command)

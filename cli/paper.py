@@ -52,12 +52,12 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any], str]] = {
     "learning_rate": (
         "--learning-rate",
         {"type": click.FloatRange(0, 1, min_open=True)},
-        "[default: 0.001]",
+        "[default: 0.0005]",
     ),
     "text_noise": (
         "--text-noise",
         {"type": click.FloatRange(0, 1)},
-        "The share of questions whose vectors are shuffled.  [default: 0.3 if tuned]",
+        "The share of questions whose vectors are shuffled.  [default: 0.15 if tuned]",
     ),
 }
 
@@ -78,7 +78,7 @@ def configuration(
     adapting: bool,
     text_encoder: str | None,
     text_epochs: int | None,
-    graph_epochs: int | None,
+    graph_epochs: int,
     seed: int,
     **others: Any,
 ) -> Configuration:
@@ -106,5 +106,5 @@ def configuration(
     from reasoning.paper.encoders import TextSide, pinned
 
     side = TextSide(pinned(text_encoder) if text_encoder else TextSide.encoder, tuning)
-    epochs = {"text_epochs": text_epochs, "epochs": graph_epochs}
-    return Configuration(side, seed=seed, **given, **{k: v for k, v in epochs.items() if v})
+    given["text_epochs"] = text_epochs or Configuration.text_epochs
+    return Configuration(side, epochs=graph_epochs, seed=seed, **given)

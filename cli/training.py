@@ -32,7 +32,7 @@ device_option = options.remembered("--device", help="auto, cpu, cuda or cuda:N. 
 @click.option("--encoder", "text_encoder", metavar="NAME|DIR", help="[default: RoBERTa-large]")
 @click.option("--name-encoder", metavar="NAME|DIR", help="[default: all-MiniLM-L6-v2]")
 @click.option("--text-epochs", type=click.IntRange(0), help="[default: 3, or 0 with --from]")
-@click.option("--graph-epochs", type=click.IntRange(0), help="[default: 4, or 2 for paper]")
+@click.option("--graph-epochs", type=click.IntRange(0), default=4, show_default=True)
 @click.option("--worlds", type=click.IntRange(1), help="Train the path reader on this many worlds.")
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True)
 @paper.paper_options
@@ -83,7 +83,7 @@ def train(
             words,
         )
     else:
-        recipe = job.Recipe(folder, **{k: v for k, v in settings.items() if v is not None})
+        recipe = job.Recipe(folder, **settings)
         outcome = job.train(questions, dev_questions, retriever, out, recipe, device)
     accuracies = f"{outcome.accuracy:.1%}, against {outcome.text_accuracy:.1%} for the text alone"
     click.echo(printable(f"Saved the model in {out}. Dev accuracy: {accuracies}."))

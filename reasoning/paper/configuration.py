@@ -9,7 +9,7 @@ from reasoning.description import Described
 from reasoning.graph.compgcn import Composition
 from reasoning.paper.encoders import TextSide
 
-TUNED_TEXT_NOISE = 0.3
+TUNED_TEXT_NOISE = 0.15
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,9 @@ class Configuration:
 
     transe_epochs: int = 20
     text_epochs: int = 3  # of an adapter, or of full fine-tuning
-    epochs: int = 2
+    epochs: int = 4
     batch: int = 32
-    learning_rate: float = 1e-3
+    learning_rate: float = 5e-4
     text_noise: float | None = None  # by default, none if the encoder is frozen as it came
     seed: int = 0
 

@@ -9,15 +9,12 @@ from torch import Tensor, nn
 from kgstore.errors import ModelError
 from reasoning.devices import matrix_dtype
 from reasoning.paper.encoders import TextSide, check_length
+from reasoning.paper.extra import needing_extra
 from retrieval.question import Question
 
-try:
+with needing_extra():
     import peft
     import transformers
-except ImportError as error:
-    raise ModelError(
-        f"This encoder needs {error.name}. In whypath's folder, run: pip install '.[paper]'"
-    ) from error
 
 MAX_TOKENS = 512  # for XLNet, which has no limit of its own
 # Positions that a family's table keeps for padding.
