@@ -29,5 +29,5 @@ def files(whypath, tmp_path):
 
 @pytest.fixture
 def train(files, tiny_encoder):
-    quick = ["--transe-epochs", 2, "--scored-paths", 1]
+    quick = ["--transe-epochs", 2, "--graph-epochs", 2, "--scored-paths", 1]
     return ["train", *files, "--preset", "paper", *quick, "--encoder", tiny_encoder]
