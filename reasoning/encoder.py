@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from kgstore.errors import ModelError
 from reasoning.devices import matrix_dtype
-from reasoning.matrices import Frozen, project
+from reasoning.matrices import Frozen, project, usual_rows
 from reasoning.packing import Block, Packed
 from reasoning.pretrained import FILES, Pretrained
 
@@ -80,7 +80,10 @@ class Layer(nn.Module):
     def forward(self, x: Tensor, packed: Packed) -> Tensor:
         qkv = self.qkv(x).float().view(len(x), 3, self.heads, -1)
         sizes = [block.count * block.length for block in packed.blocks]
-        attended = list(map(_attend, qkv.split(sizes) if sizes[1:] else [qkv], packed.blocks))
+        filler = len(x) - sum(sizes)
+        parts = qkv.split([*sizes, filler]) if filler or sizes[1:] else [qkv]
+        attended = list(map(_attend, parts, packed.blocks))
+        attended += [x.new_zeros(filler, x.shape[1])] if filler else []
         x = self.attention_norm(x + self.mix(_joined(attended)))
         return self.output_norm(x + self.narrow(F.gelu(self.widen(x))))
 
@@ -149,9 +152,10 @@ class Encoder(nn.Module):
 
     def forward(self, packed: Packed) -> Tensor:
         x = self.norm(self.words[packed.ids] + self.positions[packed.positions])
+        x = F.pad(x, (0, 0, 0, usual_rows(len(x)) - len(x)))
         for layer in self.layers:
             x = layer(x, packed)
-        return x
+        return x[: len(packed.ids)]
 
 
 def _attend(qkv: Tensor, block: Block) -> Tensor:

@@ -38,6 +38,15 @@ class Frozen:
         return Frozen(self.dense().T)
 
 
+def usual_rows(rows: int) -> int:
+    """A row count with a little filler added, so that few different ones occur.
+
+    oneDNN compiles and keeps kernels for each, which costs an encoder 2 ms and 2.5 MB.
+    """
+    step = 1 if rows <= 64 else max(16, 1 << (rows.bit_length() - 6))
+    return rows + -rows % step
+
+
 def project(x: Tensor, frozen: Frozen, down: Tensor | None, up: Tensor | None) -> Tensor:
     """`frozen(x) + x downᵀ upᵀ`, in the frozen matrix's precision. `x` is [rows, inputs]."""
     x = x.to(frozen.dtype)

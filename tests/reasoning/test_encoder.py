@@ -6,7 +6,7 @@ import torch
 from kgstore.errors import InputError, ModelError
 from reasoning.devices import choose_device, matrix_dtype
 from reasoning.encoder import Encoder
-from reasoning.matrices import Frozen, project
+from reasoning.matrices import Frozen, project, usual_rows
 from reasoning.names import NameEmbedder, relation_phrase
 from reasoning.packing import Tokens, pack
 from reasoning.pretrained import Pretrained
@@ -36,6 +36,21 @@ def test_a_branch_reads_as_if_it_were_the_only_one(tiny_encoder):
     for number, branch in enumerate(branches, 1):
         alone = pack([Tokens(prefix, [branch])], CPU)
         assert torch.allclose(alone.means(encoder(alone)), together[[0, number]], atol=TOLERANCE)
+
+
+def test_filler_rows_change_neither_vectors_nor_gradients(tiny_encoder, monkeypatch):
+    encoder = Encoder(Pretrained(str(tiny_encoder)), CPU)
+    encoder.adapt(layers=2, rank=4)
+    packed = pack([Tokens(range(4, 40), [[5, 6], [7]]), Tokens(range(9, 39))], CPU)
+
+    def result():
+        states = encoder(packed)
+        return states, torch.autograd.grad(states[:, 0].sum(), list(encoder.parameters()))
+
+    assert usual_rows(len(packed.ids)) > len(packed.ids)
+    filled = result()
+    monkeypatch.setattr("reasoning.encoder.usual_rows", lambda rows: rows)
+    torch.testing.assert_close(filled, result(), atol=TOLERANCE, rtol=0.02)
 
 
 def test_merging_an_adapter_keeps_its_effect(tiny_encoder):
