@@ -1,5 +1,7 @@
 """The command that runs the web app and the HTTP API."""
 
+import gc
+
 import click
 
 from cli.answering import model_options, reasoner
@@ -53,6 +55,7 @@ def serve(port: int, host: str, names: tuple[str, ...], max_queue: int) -> None:
         with Desk(answering, max_queue) as desk:
             desk.warm_up()
             app = create_app(desk, hosts)
+            gc.freeze()  # Searching the libraries' objects for garbage would stall a request.
             click.echo(address_of(listener))
             run(app, listener)
 
