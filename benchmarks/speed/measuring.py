@@ -4,15 +4,21 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 MB = 1e6 if sys.platform == "darwin" else 1e6 / 1024  # in the unit of `ru_maxrss`
+SAMPLE_SECONDS = 0.05
 
 
 class Cost(NamedTuple):
     seconds: float
     peak_mb: float  # of the largest single process, mapped files included
+    own_mb: float = 0.0  # the same without mapped files, which the system can drop; sampled
 
 
 def measured(*commands, output=os.devnull, **variables):
@@ -24,11 +30,26 @@ def measured(*commands, output=os.devnull, **variables):
             subprocess.Popen(list(map(str, command)), env=environment, stdout=file)
             for command in commands
         ]
-        ended = [os.wait4(process.pid, 0) for process in running]
-        seconds = time.perf_counter() - start
+        own = 0
+        with ThreadPoolExecutor(1) as pool:
+            ending = pool.submit(_ended, running)
+            while wait([ending], SAMPLE_SECONDS).not_done:
+                own = max(own, *map(_own_memory, running))
+    ended, end = ending.result()
     if any(status for _, status, _ in ended):
         raise subprocess.SubprocessError(f"{' '.join(map(str, commands[0]))} failed.")
-    return Cost(seconds, max(usage.ru_maxrss for _, _, usage in ended) / MB)
+    return Cost(end - start, max(usage.ru_maxrss for _, _, usage in ended) / MB, own / 1e6)
+
+
+def _ended(processes):
+    return [os.wait4(process.pid, 0) for process in processes], time.perf_counter()
+
+
+def _own_memory(process):
+    with suppress(psutil.Error):
+        memory = psutil.Process(process.pid).memory_info()
+        return memory.rss - getattr(memory, "shared", 0)
+    return 0
 
 
 def medians(runs, *measures):

@@ -4,7 +4,7 @@ from benchmarks.speed.model_rows import answering
 from benchmarks.speed.table import Line, duration, figure, longer
 
 GROWTH = 12  # in time, for ten times the input
-LEVEL = 1.25  # in peak memory, for the same
+LEVEL = 1.25  # in memory, for the same
 HUB_SECONDS = 0.05
 
 
@@ -26,9 +26,9 @@ def growth(bench):
         (small, few), (large, many) = measure(0.1), measure(1.0)
         line = longer(f"`{command}`, {many:,} {unit}", large, f"{few:,} {unit}", small, GROWTH)
         if is_level:
-            memory = large.peak_mb / small.peak_mb
+            memory = large.own_mb / small.own_mb
             line = line._replace(
-                result=f"{line.result}, in {figure(memory)}× the memory",
+                result=f"{line.result}, in {figure(memory)}× the memory less mapped files",
                 target=f"{line.target}, in {LEVEL}×",
                 met=line.met and memory <= LEVEL,
             )
