@@ -69,11 +69,12 @@ class Study:
         return self._work / "results" / f"{name}-{configuration.seed}-{digest}.json"
 
     def train(self, configuration: Configuration, weights: bytes, checkpoint: Path) -> PaperModel:
+        vectors = self._vectors(configuration.text, weights)  # before evidence fills the memory
         examples = self._examples(configuration.wikipedia, configuration.scored_paths)
         return fit_model(
             configuration,
             self.transe.embeddings,
-            self._vectors(configuration.text, weights),
+            vectors,
             examples["train"],
             examples["dev"],
             checkpoint,
