@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cli import options
+from cli.cluster import cluster_at, ray_option
 from cli.completion import completion
 from cli.files import DESTINATION, STANDARD, check_destinations, save
 from cli.output import print_json, printable, show
@@ -151,10 +152,16 @@ def answer(file: Path, leaderboard: Path | None, eta: float | None, require_evid
 )
 @labels_option
 @click.option("--unlabelled", is_flag=True, help="Write subgraphs without the answers.")
+@ray_option
 @options.budget_options
 @options.reading_options
 def retrieve(
-    file: Path, subgraphs: Path | None, max_nodes: int | None, labels: Path | None, unlabelled: bool
+    file: Path,
+    subgraphs: Path | None,
+    max_nodes: int | None,
+    labels: Path | None,
+    unlabelled: bool,
+    ray: str | None,
 ) -> None:
     """Find each question's candidate paths: one JSON record a line. No model is loaded.
 
@@ -167,6 +174,8 @@ def retrieve(
         raise click.UsageError("--max-nodes, --labels and --unlabelled go with --subgraphs.")
     if labels and unlabelled:
         raise click.UsageError("Give --labels or --unlabelled, not both.")
+    if subgraphs and ray:
+        raise click.UsageError("--subgraphs runs on this machine alone. Leave out --ray.")
     labelled = bool(subgraphs) and not unlabelled
     with streamed_questions(file, labels, labelled) as (questions, total):
         knowledge, scope = options.knowledge(), (options.selection(), options.budget())
@@ -176,9 +185,12 @@ def retrieve(
             each = counted(questions, name_of(file), total)
             contents = write_subgraphs(knowledge, each, subgraphs, max_nodes or MAX_NODES, *scope)
             return print_json(contents.coverage)
-        retriever = knowledge.retriever(*scope)
-        for evidence in counted(retriever.stream(questions), name_of(file), total, printing=True):
-            print_json(evidence.as_json())
+        from retrieval.bulk_retrieval import retrieve_all
+
+        with cluster_at(ray):
+            records = retrieve_all(knowledge, *scope, questions)
+            for record in counted(records, name_of(file), total, printing=True):
+                print_json(record.as_json())
 
 
 @click.command()

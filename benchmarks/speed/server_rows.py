@@ -14,6 +14,7 @@ def neo4j(bench):
     load = "load", "conceptnet", bench.given("conceptnet"), "--source", SOURCE
     retrieve = "retrieve", file, "--source", SOURCE, "--neo4j-search"
     loading = bench.whypath("embedded", *load)
+    bench.whypath("embedded", *retrieve, "auto")  # This may compile the search kernel.
     embedded, expected = bench.printed("embedded", *retrieve, "auto")
     cost = bench.whypath("neo4j", *load, **server)
     try:

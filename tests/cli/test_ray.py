@@ -66,7 +66,7 @@ def test_a_cluster_gives_what_one_process_does(whypath, address, tmp_path, monke
         home = "--home", tmp_path / name
         whypath("load", "text", notes, *home)
         report = whypath("extract", "notes", "--json", *home, *(options or ("--workers", 1)))
-        evidence = whypath("retrieve", questions, "--hops", 2, *home)
+        evidence = whypath("retrieve", questions, "--hops", 2, *home, *options)
         return json.loads(report.stdout), evidence.stdout
 
     report, evidence = results("alone")
@@ -79,7 +79,7 @@ def test_a_node_that_differs_is_refused(whypath, address, home, tmp_path, monkey
     whypath("load", "text", tmp_path / "notes.txt")
     knowledge, questions = KnowledgeBase(home), [Question.of("Which?", ["this", "that"])]
     monkeypatch.setattr(bulk, "fingerprint", lambda parser: "newer rules")
-    with pytest.raises(ModelError, match="another version"), ray_cluster(address):
+    with pytest.raises(ModelError, match="node.*another version"), ray_cluster(address):
         knowledge.extract("notes")
     with pytest.raises(StoreError, match="other knowledge"), ray_cluster(address):
         pending = bulk_retrieval.retrieve_all(knowledge, Selection(), PathBudget(), questions)
