@@ -54,7 +54,7 @@ def project(x: Tensor, frozen: Frozen, down: Tensor | None, up: Tensor | None) -
         down, up = down.to(x.dtype), up.to(x.dtype)
     elif not x.requires_grad:
         return frozen(x)
-    y: Tensor = _Projecting.apply(x, frozen, down, up)
+    y: Tensor = _Projecting.apply(x, frozen, down, up)  # type: ignore[no-untyped-call]
     return y
 
 

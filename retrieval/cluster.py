@@ -1,6 +1,7 @@
 """A Ray cluster as the workers of `extract` and `retrieve`."""
 
 import logging
+import socket
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ from retrieval.workers import CLUSTER, Workers, collect_garbage_rarely
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+CONNECT_SECONDS = 10
+
 
 @contextmanager
 def ray_cluster(address: str) -> Iterator[None]:
@@ -19,16 +22,19 @@ def ray_cluster(address: str) -> Iterator[None]:
 
     Each node needs the same whypath installed. No cluster is ever started here.
     """
-    if address != "auto" and not address.rpartition(":")[2].isdecimal():
+    host, _, port = address.rpartition(":")
+    if address != "auto" and not (host and port.isdecimal() and int(port) < 1 << 16):
         raise InputError(f"{address!r} is not a Ray address. Give HOST:PORT, or auto.")
     try:
         import ray
     except ModuleNotFoundError:
         raise InputError("Running on a cluster needs Ray. Run: pip install ray") from None
     try:
+        if host:  # Ray itself would keep trying for many minutes.
+            socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
         # Ray would print the workers' output among the results.
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
-    except (ConnectionError, RuntimeError, ValueError) as error:
+    except (OSError, RuntimeError, ValueError) as error:
         raise InputError(
             f"Cannot join the Ray cluster at {address}: {error}\n"
             "Check the address, or start one with: ray start --head"

@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import socket
 import subprocess
 import sys
 import tempfile
@@ -79,7 +80,7 @@ def test_a_node_that_differs_is_refused(whypath, address, home, tmp_path, monkey
     whypath("load", "text", tmp_path / "notes.txt")
     knowledge, questions = KnowledgeBase(home), [Question.of("Which?", ["this", "that"])]
     monkeypatch.setattr(bulk, "fingerprint", lambda parser: "newer rules")
-    with pytest.raises(ModelError, match="node.*another version"), ray_cluster(address):
+    with pytest.raises(ModelError, match=r"node.*another version"), ray_cluster(address):
         knowledge.extract("notes")
     with pytest.raises(StoreError, match="other knowledge"), ray_cluster(address):
         pending = bulk_retrieval.retrieve_all(knowledge, Selection(), PathBudget(), questions)
@@ -87,6 +88,10 @@ def test_a_node_that_differs_is_refused(whypath, address, home, tmp_path, monkey
         list(pending)
 
 
-def test_no_cluster_is_started_by_mistake(whypath):
+def test_a_wrong_address_is_refused_at_once(whypath):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        assert "Cannot join" in whypath("extract", "notes", "--ray", address, status=1).stderr
     assert "not a Ray address" in whypath("extract", "notes", "--ray", "local", status=1).stderr
     assert "--workers" in whypath("extract", "n", "--ray", "auto", "--workers", 2, status=2).stderr
