@@ -62,29 +62,32 @@ def train(
     dev_questions = list(read_questions(dev, labelled=True))
     from reasoning.description import model_folder
     from reasoning.devices import choose_device
-    from reasoning.training import job
+    from reasoning.training import job, team
 
     device = choose_device(options.given("device").get("device", "auto"))
     knowledge, folder = options.knowledge(), model_folder(start) if start else None
     retriever = knowledge.retriever(options.selection(), options.budget())
-    if preset == "paper":
-        from reasoning.paper import training
+    with team.joined(out, device) as own:
+        if preset == "paper":
+            from reasoning.paper import training
 
-        words = options.given("word_vectors").get("word_vectors")
-        outcome = training.train(
-            questions,
-            dev_questions,
-            knowledge,
-            retriever,
-            out,
-            configuration,
-            device,
-            folder,
-            words,
-        )
-    else:
-        recipe = job.Recipe(folder, **settings)
-        outcome = job.train(questions, dev_questions, retriever, out, recipe, device)
+            words = options.given("word_vectors").get("word_vectors")
+            outcome = training.train(
+                questions,
+                dev_questions,
+                knowledge,
+                retriever,
+                own,
+                configuration,
+                device,
+                folder,
+                words,
+            )
+        else:
+            recipe = job.Recipe(folder, **settings)
+            outcome = job.train(questions, dev_questions, retriever, own, recipe, device)
+    if own != out:  # The first of torchrun's processes reports.
+        return
     accuracies = f"{outcome.accuracy:.1%}, against {outcome.text_accuracy:.1%} for the text alone"
     click.echo(printable(f"Saved the model in {out}. Dev accuracy: {accuracies}."))
 

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from kgstore.facts import Kind
 from kgstore.paths import Numbers
+from reasoning.devices import upload
 from reasoning.graph.links import Links, describe_links
 from reasoning.graph.wording import Wording, describe_wording
 from reasoning.names import NameEmbedder
@@ -201,7 +202,7 @@ class Collator:
 
     def tensor(self, array: NDArray[Any]) -> Tensor:
         dtype = np.float32 if array.dtype.kind == "f" else np.int64
-        return torch.from_numpy(np.ascontiguousarray(array, dtype)).to(self.device)
+        return upload(torch.from_numpy(np.ascontiguousarray(array, dtype)), self.device)
 
 
 def shifted(arrays: Sequence[NDArray[Any]], counts: Sequence[int]) -> NDArray[np.int64]:

@@ -1,7 +1,6 @@
 """The `default` preset: the text side, the graph side, and their weights on disk."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,11 +18,10 @@ from reasoning.names import NameEmbedder
 from reasoning.text_model import TextModel
 from retrieval.evidence import Evidence
 from retrieval.question import Question
-from retrieval.retriever import CHUNK, chunked
 
 Scores = NDArray[np.float64]
 
-PREPARED_NAMES = 50_000  # ConceptNet's best-connected quarter holds most concepts on its paths.
+PREPARED_NAMES = 250_000  # the best-connected concepts; 384 MB at MiniLM's width
 
 
 class Model:
@@ -78,7 +76,7 @@ class Model:
         bounds = np.cumsum([len(example.path_choices) for example in examples])
         return np.split(found.cpu().double().numpy(), bounds[:-1])
 
-    def preparations(self, graph: Graph) -> list[Callable[[], object]]:
+    def preparations(self, graph: Graph, cache: Path | None) -> list[Callable[[], object]]:
         """Most of a lone question's graph side goes on embedding names, so embed the commonest."""
-        names = graph.concepts().sort("degree", descending=True)["name"].head(PREPARED_NAMES)
-        return [partial(self.names, chunk) for chunk in chunked(names, CHUNK)]
+        concepts = graph.concepts().sort("degree", descending=True, maintain_order=True)
+        return self.names.preparations(concepts["name"].head(PREPARED_NAMES), cache)

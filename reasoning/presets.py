@@ -32,8 +32,8 @@ class Scorer(Protocol):
     def contributions(self, examples: Sequence[Any]) -> list[Scores]:
         """For each example, its paths' contributions, in the evidence's order."""
 
-    def preparations(self, graph: Graph) -> list[Callable[[], object]]:
-        """Short tasks that speed up later questions about this graph."""
+    def preparations(self, graph: Graph, cache: Path | None) -> list[Callable[[], object]]:
+        """Short tasks that speed up later questions about a graph, and keep files in `cache`."""
 
 
 def load_model(folder: Path, device: torch.device) -> Scorer:

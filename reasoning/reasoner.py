@@ -128,7 +128,8 @@ class Reasoner:
 
     def preparations(self) -> list[Callable[[], object]]:
         """Short tasks that speed up later questions, for a process with time to spare."""
-        return self.model.preparations(self.retriever.graph)
+        cache = self.knowledge.home / "cache" / self.retriever.version
+        return self.model.preparations(self.retriever.graph, cache if self._loaded else None)
 
     def answer(
         self,

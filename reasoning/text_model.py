@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from kgstore.errors import InputError
 from kgstore.progress import progress
+from reasoning.devices import upload
 from reasoning.encoder import Encoder
 from reasoning.packing import Tokens, pack
 from retrieval.question import MAX_CHOICES, Question
@@ -51,11 +52,11 @@ class TextModel(nn.Module):
     def score(self, questions: Sequence[Question]) -> Tensor:
         """Any number of questions' scores, on the CPU, as [questions, MAX_CHOICES]."""
         tokens = [self.tokenize(question) for question in questions]
-        scores = torch.zeros(len(questions), MAX_CHOICES)
+        scores = torch.zeros(len(questions), MAX_CHOICES, device=self.encoder.device)
         by_length = sorted(range(len(tokens)), key=lambda position: len(tokens[position]))
         with progress("text scores", len(tokens), "question") as bar:
             for batch in chunked(by_length, QUESTIONS_PER_CALL):
                 found = self([tokens[position] for position in batch])
-                scores[batch, : found.shape[1]] = found.cpu()
+                scores[upload(torch.tensor(batch), scores.device), : found.shape[1]] = found
                 bar.update(len(batch))
-        return scores
+        return scores.cpu()  # Only now does the host wait for a GPU.

@@ -1,5 +1,6 @@
 """Reading one version of the embedded store."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -83,22 +84,19 @@ class IndexedGraph:
 
     def _numbers(self, keys: Sequence[str]) -> Numbers:
         """The concepts' numbers, with -1 for an unknown key."""
-        known, wanted = self.index.concepts["key"], pl.Series(keys, dtype=pl.String)
-        if known.is_empty():
-            return np.full(len(keys), -1, dtype=np.int32)
-        places = known.search_sorted(wanted).clip(upper_bound=len(known) - 1).cast(pl.Int32)
-        return np.where(
-            (known.gather(places) == wanted).to_numpy(), places.to_numpy(), np.int32(-1)
-        )
+        # Indexing is direct, where a series' methods go through Polars' engine and its threads.
+        known = self.index.concepts["key"]
+        places = ((bisect_left(known, key), key) for key in keys)
+        found = [n if n < len(known) and known[n] == key else -1 for n, key in places]
+        return np.array(found, dtype=np.int32)
 
     def _concepts(self, numbers: Numbers) -> list[Concept]:
-        return list(map(Concept._make, self.index.concepts[numbers].iter_rows()))
+        return list(map(Concept._make, map(self.index.concepts.row, numbers.tolist())))
 
     def _facts(self, numbers: Numbers) -> list[Fact]:
         index, labels = self.index, self._labels
-        heads, tails = (
-            index.concepts["name"].gather(end).to_list() for end in index.ends[numbers].T
-        )
+        names = index.concepts["name"][index.ends[numbers].ravel()].to_list()
+        heads, tails = names[::2], names[1::2]
         columns = index.fact_labels[numbers].tolist(), index.weights[numbers].tolist()
         facts = [
             Fact(head, labels[label][0], tail, labels[label][1].name, labels[label][1].kind, weight)

@@ -88,7 +88,7 @@ class PaperModel:
         found[scored] = shares.cpu().numpy()
         return np.split(found, np.cumsum([len(example.scored) for example in examples])[:-1])
 
-    def preparations(self, graph: Graph) -> list[Callable[[], object]]:
+    def preparations(self, graph: Graph, cache: Path | None) -> list[Callable[[], object]]:
         return []
 
     def _s(self, questions: Sequence[Question]) -> Tensor:

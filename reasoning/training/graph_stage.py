@@ -10,6 +10,7 @@ from torch import Tensor
 
 from kgstore.progress import progress
 from reasoning.batching import Example, collate, to_example
+from reasoning.devices import upload
 from reasoning.graph.model import choice_sums
 from reasoning.model import Model
 from reasoning.training.loop import Run, bucketed, fit
@@ -64,7 +65,7 @@ def train_graph(
             choice_sums(model.graph(batch), batch),
             [train.questions[n] for n in chosen],
         )
-        text = train.text_scores[chosen, : graph.shape[1]].to(graph.device)
+        text = upload(train.text_scores[chosen, : graph.shape[1]], graph.device)
         total = choice_loss(text + graph, questions) + ALONE * choice_loss(graph, questions)
         return total + lesson_loss(model.graph.reader, lessons, model.names) if lessons else total
 

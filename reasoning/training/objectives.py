@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from reasoning.devices import upload
 from retrieval.question import Question
 
 
@@ -20,7 +21,7 @@ def accuracy(scores: Tensor, questions: Sequence[Question]) -> float:
 
 
 def _masked(scores: Tensor, questions: Sequence[Question]) -> tuple[Tensor, Tensor]:
-    counts = torch.tensor([len(q.distinct_choices) for q in questions], device=scores.device)
-    right = torch.tensor([q.slots[q.answer or 0] for q in questions], device=scores.device)
+    answers = [(len(q.distinct_choices), q.slots[q.answer or 0]) for q in questions]
+    counts, right = upload(torch.tensor(answers), scores.device).T
     absent = torch.arange(scores.shape[1], device=scores.device) >= counts[:, None]
     return scores.masked_fill(absent, -1e4), right

@@ -17,6 +17,7 @@ from kgstore.memory import graph_of
 from kgstore.paths import PathBudget
 from kgstore.progress import progress
 from reasoning.batching import Example, collate, to_example
+from reasoning.devices import upload
 from reasoning.episodes.generator import generate
 from reasoning.episodes.vocabulary import Split
 from reasoning.graph.links import numbered
@@ -97,19 +98,17 @@ def lesson_loss(reader: PathReader, lessons: Sequence[Lesson], embed: NameEmbedd
     batch = collate([lesson.example for lesson in lessons], embed)
     assert batch.wording
     reading = reader(batch.names, batch.wording)
-    verdicts = torch.from_numpy(np.concatenate([lesson.verdicts for lesson in lessons])).to(
-        embed.device
+    verdicts = upload(
+        torch.from_numpy(np.concatenate([lesson.verdicts for lesson in lessons])), embed.device
     )
-    relevant = verdicts != 0
-    bce = F.binary_cross_entropy_with_logits
-    by_path = bce(reading.logits, relevant.float(), reduction="sum")
-    by_path = by_path + bce(
-        reading.polarity[relevant], (verdicts[relevant] > 0).float(), reduction="sum"
-    )
+    relevant, bce = (verdicts != 0).float(), F.binary_cross_entropy_with_logits
+    by_path = bce(reading.logits, relevant, reduction="sum")
+    by_path = by_path + bce(reading.polarity, (verdicts > 0).float(), relevant, reduction="sum")
     answerable = [n for n, lesson in enumerate(lessons) if lesson.question.answer is not None]
     if not answerable:
         return by_path / len(lessons)
-    scores = choice_sums(reading.contributions, batch)[answerable]
+    scores = choice_sums(reading.contributions, batch)
+    scores = scores[upload(torch.tensor(answerable), embed.device)]
     scores = scores + TEXT_NOISE * torch.randn_like(scores)
     return by_path / len(lessons) + 0.3 * choice_loss(
         scores, [lessons[n].question for n in answerable]

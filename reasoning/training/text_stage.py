@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from reasoning.devices import upload
 from reasoning.text_model import TextModel
 from reasoning.training.loop import Run, bucketed, fit
 from reasoning.training.objectives import accuracy, choice_loss
@@ -25,13 +26,13 @@ def train_text(
     tokens = [model.tokenize(question) for question in train]
     rng = random.Random(run.seed)
     plan = [bucketed([len(t) for t in tokens], BATCH, rng) for _ in range(epochs)]
-    unseen = torch.zeros(len(train), MAX_CHOICES)
+    unseen = torch.zeros(len(train), MAX_CHOICES, device=model.encoder.device)
 
     def loss(batch: list[int], epoch: int) -> Tensor:
         scores = model([tokens[position] for position in batch])
         if epoch == 0:
-            unseen[batch, : scores.shape[1]] = scores.detach().cpu()
+            unseen[upload(torch.tensor(batch), unseen.device), : scores.shape[1]] = scores.detach()
         return choice_loss(scores, [train[position] for position in batch])
 
-    fit(model, run, plan, loss, lambda: accuracy(model.score(dev), dev), unseen)
-    return unseen
+    fit(model, run, plan, loss, lambda: accuracy(model.score(dev), dev), unseen, divisible=True)
+    return unseen.cpu()

@@ -130,7 +130,7 @@ class _Indexer:
         folder.mkdir(parents=True)
         index = tantivy.Index(SCHEMA, str(folder))
         self.folder, self.count = folder, 0
-        self._writer = index.writer(heap_size=256_000_000, num_threads=1)
+        self._writer = index.writer(heap_size=32_000_000, num_threads=1)
 
     def __enter__(self) -> "_Indexer":
         return self

@@ -1,8 +1,10 @@
 """The training loop under torchrun, against one process."""
 
+import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import torch
 from safetensors.torch import load_file
@@ -60,3 +62,26 @@ def test_two_processes_share_the_work_resume_and_match_one(tmp_path):
     assert one.pop("seen").tolist() == [3] * 9
     assert two.pop("seen").tolist() == [2, 0, 2, 3, 0, 3, 0, 3, 3]
     torch.testing.assert_close(two, one)
+
+
+def test_the_train_command_gives_one_process_s_model(whypath, tiny_model, tmp_path):
+    file = tmp_path / "questions.jsonl"
+    records = (
+        {
+            "question": f"What does a {animal} drink?",
+            "choices": ["water", f"rock {n}"],
+            "answer": "A",
+        }
+        for n, animal in enumerate(["dog", "cat", "cow", "bird"] * 5)
+    )
+    file.write_text("\n".join(map(json.dumps, records)))
+    command = "train", file, "--dev", file, "--from", tiny_model, "--text-epochs", 2
+    command += "--graph-epochs", 0, "--device", "cpu", "--out"
+    whypath(*command, tmp_path / "one")
+    printed = torchrun(Path(sys.executable).with_name("whypath"), *command, tmp_path / "two")
+    assert printed.count("Saved the model") == 1
+    start, one, two = (
+        torch.nn.utils.parameters_to_vector(load_file(folder / "text.safetensors").values()).float()
+        for folder in (tiny_model, tmp_path / "one", tmp_path / "two")
+    )
+    assert (two - one).norm() < 0.1 * (one - start).norm()
