@@ -4,7 +4,7 @@ import click
 
 from cli import options
 from cli.cluster import cluster_at, ray_option
-from cli.loading import load
+from cli.loading import load, show_dropped, show_report
 from cli.output import print_json, printable, show_table
 
 
@@ -25,11 +25,7 @@ def text(origins: tuple[str, ...], name: str | None) -> None:
     """
     from retrieval.sentences.loading import TextJob
 
-    report = options.knowledge().load_text(TextJob(origins, name))
-    replaced = ", in place of the earlier one" if report.replaced else ""
-    kept = f"Loaded {report.source.sentences:,} sentences into {report.destination}"
-    click.echo(printable(f"{kept} as the source {report.source.name!r}{replaced}."))
-    _show_dropped(report.dropped)
+    show_report(options.knowledge().load_text(TextJob(origins, name)))
 
 
 @click.command()
@@ -61,7 +57,7 @@ def extract(
     kept = f"Extracted {report.source.facts:,} facts from {name!r} into {knowledge.store.location}."
     click.echo(printable(kept))
     show_table(("stage", "count"), report.stages.items())
-    _show_dropped(report.dropped)
+    show_dropped(report.dropped)
 
 
 @click.command()
@@ -85,11 +81,6 @@ def search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
     elif hits:
         rows = ((round(h.score, 2), h.sentence.text, h.sentence.title, h.source) for h in hits)
         show_table(("score", "sentence", "title", "source"), rows)
-
-
-def _show_dropped(dropped: dict[str, int]) -> None:
-    for reason, count in dropped.items():
-        click.echo(printable(f"Dropped {count:,}: {reason}."))
 
 
 COMMANDS = [extract, search]

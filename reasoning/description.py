@@ -84,7 +84,8 @@ class Description(Described):
 
     @classmethod
     def of(cls, record: dict[str, Any]) -> Self:
-        encoders = {name: Pretrained(**record[name]) for name in ("text_encoder", "name_encoder")}
+        names = "text_encoder", "name_encoder"
+        encoders: dict[str, Any] = {name: Pretrained(**record[name]) for name in names}
         return cls(**record | encoders)
 
 

@@ -100,15 +100,12 @@ class Encoder(nn.Module):
             family = config["model_type"]
             if family not in ("bert", "roberta") or config["hidden_act"] != "gelu":
                 raise ModelError(f"{pretrained.name} is not a BERT or RoBERTa encoder with GELU.")
-            file = folder / "model.safetensors"
-            weights = safe_open(file, "pt")
+            # A map of the file would keep its pages, and count in full against a memory limit.
+            weights = safe_open(folder / "model.safetensors", "pt", backend="pread")
             stored = {_plain_name(key, family): key for key in weights.keys()}  # noqa: SIM118
 
             def read(name: str) -> Tensor:
-                """A matrix gets its own map of the file, whose pages are freed along with it."""
                 tensor: Tensor = weights.get_tensor(stored[name])
-                if tensor.dim() > 1:
-                    tensor = safe_open(file, "pt").get_tensor(stored[name])
                 return tensor.to(device)
 
             epsilon, heads = config["layer_norm_eps"], config["num_attention_heads"]
@@ -124,10 +121,11 @@ class Encoder(nn.Module):
                 for number in range(config["num_hidden_layers"])
             )
         except (OSError, ValueError, KeyError, SafetensorError) as error:
-            raise ModelError(
-                f"The encoder in {folder} is damaged ({error}). Delete it and fetch it again."
-            ) from error
-        self.tokenizer: Tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            raise pretrained.damaged(error) from error
+        try:
+            self.tokenizer: Tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        except Exception as error:  # The library raises nothing narrower.
+            raise pretrained.damaged(error) from error
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
         self.tokenizer.encode_special_tokens = True  # A user's "</s>" is text, not a marker.

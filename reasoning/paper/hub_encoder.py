@@ -1,5 +1,6 @@
 """Any family's encoder through Transformers: frozen, with an adapter, or fully fine-tuned."""
 
+import logging
 from collections.abc import Mapping, Sequence
 
 import torch
@@ -30,7 +31,7 @@ class HubEncoder:
     def __init__(self, side: TextSide, device: torch.device) -> None:
         name, revision = side.encoder.name, side.encoder.revision
         # A checkpoint's unused heads are no news.
-        transformers.logging.set_verbosity(transformers.logging.ERROR)
+        transformers.logging.set_verbosity(logging.ERROR)
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         try:
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(name, revision=revision)

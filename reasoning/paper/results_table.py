@@ -30,7 +30,7 @@ class Row:
     def marks(self, results: Results, split: str) -> NDArray[np.float64]:
         """[seeds, questions]: 100 for a right answer, and else 0."""
         rows = [list(result[split][self.view]) for result in results[self.run].values()]
-        return 100.0 * (np.array(rows) == "1")
+        return np.where(np.array(rows) == "1", 100.0, 0.0)
 
 
 ROWS = (
@@ -89,8 +89,11 @@ def markdown(results: Results) -> str:
     gold = [
         [
             label,
-            str(len(runs := results[run].values())),
-            *(_spread([100 * r[c] for r in runs if r[c] is not None]) for c in GOLD_COLUMNS),
+            str(len(results[run])),
+            *(
+                _spread([100 * r[c] for r in results[run].values() if r[c] is not None])
+                for c in GOLD_COLUMNS
+            ),
         ]
         for run, label in GOLD_ROWS.items()
         if run in results

@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import MutableMapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 import torch
 from cachetools import LRUCache
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor
 from xxhash import xxh3_128_hexdigest
 
@@ -55,8 +56,9 @@ class ChoiceVectors:
                 for part in chunked(by_length, QUESTIONS_PER_FILE):
                     made = dict(zip(part, self._compute([new[key] for key in part]), strict=True))
                     if self._folder:
-                        with replacing(self._folder / f"{_digest(part)}.safetensors") as scratch:
-                            save_file(made, scratch)
+                        file = self._folder / f"{_digest(part)}.safetensors"
+                        with suppress(OSError), replacing(file) as scratch:  # It is only a cache.
+                            scratch.write_bytes(save(made))
                     self._known.update(made)
                     found |= made
                     bar.update(len(part))

@@ -163,8 +163,14 @@ class _State:
             "finished": self.finished,
             "best": self.best_quality,
         }
-        with replacing(run.checkpoint) as scratch:
-            save_file(tensors, scratch, {"position": json.dumps(position)})
+        try:
+            with replacing(run.checkpoint) as scratch:
+                save_file(tensors, scratch, {"position": json.dumps(position)})
+        except SafetensorError as error:  # It reports a full disk so, and not as an OSError.
+            raise ModelError(
+                f"Could not write {run.checkpoint} ({error}). Free some space, and run the same "
+                "command again: it goes on from the last checkpoint."
+            ) from error
 
     def restore(self, run: Run) -> None:
         groups: dict[str, dict[str, Tensor]] = {"best": {}}
