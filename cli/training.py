@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from cli import options, paper
-from cli.files import rereadable
 from cli.output import printable
+from cli.questions import labelled_questions
 
 device_option = options.remembered("--device", help="auto, cpu, cuda or cuda:N.  [default: auto]")
 
@@ -34,6 +34,7 @@ device_option = options.remembered("--device", help="auto, cpu, cuda or cuda:N. 
 @click.option("--text-epochs", type=click.IntRange(0), help="[default: 3, or 0 with --from]")
 @click.option("--graph-epochs", type=click.IntRange(0), default=4, show_default=True)
 @click.option("--worlds", type=click.IntRange(1), help="Train the path reader on this many worlds.")
+@click.option("--rerank-worlds", type=click.IntRange(1), help="And the reranker on this many.")
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True)
 @paper.paper_options
 @options.encoding_option
@@ -55,11 +56,7 @@ def train(
         configuration = paper.configuration(start is not None, **settings)
     else:
         paper.refuse_paper_options()
-    from reasoning.question_files import read_questions
-
-    with rereadable(file) as path:
-        questions = list(read_questions(path, labelled=True))
-    dev_questions = list(read_questions(dev, labelled=True))
+    questions, dev_questions = labelled_questions(file), labelled_questions(dev)
     from reasoning.description import model_folder
     from reasoning.devices import choose_device
     from reasoning.training import job, team

@@ -22,6 +22,7 @@ class Pairs:
     targets: Numbers
     queries: Numbers
     quotas: Numbers
+    limits: Numbers  # [queries]
 
 
 @dataclass(frozen=True)
@@ -34,16 +35,18 @@ class Candidates:
 def pair_up(requests: Sequence[Sequence[PathQuery]], budget: PathBudget) -> Pairs:
     keys: dict[str, int] = {}
     rows: list[tuple[int, int, int, int]] = []
-    for number, query in enumerate(query for request in requests for query in request):
+    queries = [query for request in requests for query in request]
+    for number, query in enumerate(queries):
         sources = {keys.setdefault(key, len(keys)) for key in query.sources}
         targets = {keys.setdefault(key, len(keys)) for key in query.targets}
-        quota = budget.quota(len(sources) * len(targets) - len(sources & targets))
+        quota = budget.quota(query)
         rows += [(s, t, number, quota) for s in sources for t in targets if s != t]
-    columns = np.array(rows, dtype=np.int32).reshape(-1, 4).T
-    return Pairs(list(keys), *columns)
+    starts, ends, numbers, quotas = np.array(rows, dtype=np.int32).reshape(-1, 4).T
+    limits = np.array(list(map(budget.limit, queries)), np.int32)
+    return Pairs(list(keys), starts, ends, numbers, quotas, limits)
 
 
-def select(candidates: Candidates, budget: PathBudget) -> Candidates:
+def select(candidates: Candidates, limits: Numbers) -> Candidates:
     """The paths that each query keeps, sorted by query and then in path order."""
     # Big-endian bytes sort as the numbers do, and one sort of them beats one for each column.
     table = (np.column_stack([candidates.queries, candidates.rows]) + 1).astype(">u4")
@@ -51,7 +54,7 @@ def select(candidates: Candidates, budget: PathBudget) -> Candidates:
     queries, ranks = candidates.queries[order], candidates.ranks[order]
     by_turn = np.argsort(queries.astype(np.int64) << 32 | ranks, kind="stable")
     place = np.arange(len(order)) - np.searchsorted(queries, queries)
-    kept = order[np.sort(by_turn[place < budget.paths])]
+    kept = order[np.sort(by_turn[place < limits[queries]])]
     return Candidates(candidates.rows[kept], candidates.queries[kept], candidates.ranks[kept])
 
 

@@ -21,6 +21,7 @@ class PathQuery(NamedTuple):
 
     sources: Sequence[str]
     targets: Sequence[str]
+    width: int = 1  # It gets this many times the budget's paths.
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,14 @@ class PathBudget:
         if not (1 <= self.hops <= MAX_HOPS and 1 <= self.paths <= MAX_PATHS):
             raise InputError(f"Ask for 1 to {MAX_PATHS} paths, of 1 to {MAX_HOPS} facts.")
 
-    def quota(self, pairs: int) -> int:
-        """A group's share, in a query with this many pairs of a source and another target."""
-        return max(2, self.paths // max(pairs, 1))
+    def limit(self, query: PathQuery) -> int:
+        return min(self.paths * query.width, MAX_PATHS)
+
+    def quota(self, query: PathQuery) -> int:
+        """A group's share: the limit, divided among the pairs of a source and another target."""
+        sources, targets = set(query.sources), set(query.targets)
+        pairs = len(sources) * len(targets) - len(sources & targets)
+        return max(2, self.limit(query) // max(pairs, 1))
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,18 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from kgstore.facts import Kind
-from kgstore.paths import Numbers
+from kgstore.paths import Numbers, Subgraph
 from reasoning.devices import upload
 from reasoning.graph.links import Links, describe_links
 from reasoning.graph.wording import Wording, describe_wording
 from reasoning.names import NameEmbedder
 from retrieval.evidence import Evidence
+from retrieval.pruning import all_stated
 
 READ_HOPS = 3  # The reader has a place for this many steps. Longer paths count as links.
+# Loose links with an extracted fact are CITED. They form a graph of their own, so that loading a
+# text does not change what the other links contribute.
+GENERAL, CITED, STATED = range(3)
 
 
 class Walks(Protocol):
@@ -41,8 +45,8 @@ class Example:
 
     choices: int
     path_choices: NDArray[np.int32]  # [paths], in the evidence's order
-    stated: NDArray[np.bool_]  # [paths]: for the reader, and not the link scorer
-    links: Links | None
+    routes: NDArray[np.int8]  # [paths]: GENERAL, CITED or STATED
+    links: list[Links]  # the GENERAL paths, and then the CITED ones, where there are any
     wording: Wording | None
 
 
@@ -51,6 +55,7 @@ class LinkBatch:
     """Several questions' `Links` as one graph. Names are rows of `Batch.names`."""
 
     paths: Tensor  # where these paths stand among the batch's
+    cited: Tensor  # [paths]
     questions: Tensor
     concepts: Tensor
     concept_questions: Tensor
@@ -98,18 +103,20 @@ class Batch:
 def to_example(evidence: Evidence) -> Example:
     """A path is stated if it starts at a specific concept and uses no general knowledge."""
     subgraph, choices = evidence.subgraph, evidence.path_choices
-    own = np.array([*(f.kind in (Kind.USER, Kind.EXTRACTED) for f in subgraph.facts), True])
     specific = np.array([concept.specific for concept in subgraph.concepts], dtype=bool)
-    stated = own[subgraph.path_facts].all(axis=1) & specific[subgraph.path_concepts[:, 0]]
+    stated = all_stated(subgraph) & specific[subgraph.path_concepts[:, 0]]
     stated &= (subgraph.path_facts >= 0).sum(axis=1) <= READ_HOPS
-    links = wording = None
-    if not stated.all():
-        part = subgraph.keeping(~stated) if stated.any() else subgraph
-        links = describe_links(evidence, part, choices[~stated])
-    if stated.any():
-        part = subgraph if stated.all() else subgraph.keeping(stated)
-        wording = describe_wording(evidence, part, choices[stated])
-    return Example(len(evidence.choice_groundings), choices, stated, links, wording)
+    extracted = np.array([*(fact.kind is Kind.EXTRACTED for fact in subgraph.facts), False])
+    cited = extracted[subgraph.path_facts].any(axis=1)
+    routes = np.select([stated, cited], [STATED, CITED], GENERAL).astype(np.int8)
+
+    def part(route: int) -> tuple[Evidence, Subgraph, Numbers]:
+        taken = routes == route
+        return evidence, subgraph if taken.all() else subgraph.keeping(taken), choices[taken]
+
+    links = [describe_links(*part(route)) for route in (GENERAL, CITED) if route in routes]
+    wording = describe_wording(*part(STATED)) if stated.any() else None
+    return Example(len(evidence.choice_groundings), choices, routes, links, wording)
 
 
 def collate(examples: Sequence[Example], embed: NameEmbedder) -> Batch:
@@ -117,11 +124,13 @@ def collate(examples: Sequence[Example], embed: NameEmbedder) -> Batch:
     collator = Collator(embed.device)
     width = max(example.choices for example in examples)
     cells = [number * width + example.path_choices for number, example in enumerate(examples)]
-    stated = np.concatenate([example.stated for example in examples])
-    links = [example.links for example in examples if example.links]
+    routes = np.concatenate([example.routes for example in examples])
+    order = np.lexsort([routes, np.concatenate(cells) // width])
+    linked, stated = order[routes[order] != STATED], np.flatnonzero(routes == STATED)
+    links = [part for example in examples for part in example.links]
     wordings = [example.wording for example in examples if example.wording]
-    link_batch = collator.links(links, np.flatnonzero(~stated)) if links else None
-    wording_batch = collator.wording(wordings, np.flatnonzero(stated)) if wordings else None
+    link_batch = collator.links(links, linked, routes == CITED) if links else None
+    wording_batch = collator.wording(wordings, stated) if wordings else None
     names = embed(list(collator.rows))
     return Batch(names, (len(examples), width), collator.joined(cells), link_batch, wording_batch)
 
@@ -131,7 +140,9 @@ class Collator:
         self.device = device
         self.rows = {"": 0}
 
-    def links(self, parts: Sequence[Links], paths: NDArray[np.intp]) -> LinkBatch:
+    def links(
+        self, parts: Sequence[Links], paths: NDArray[np.intp], cited: NDArray[np.bool_]
+    ) -> LinkBatch:
         concept_counts = [len(part.concepts) for part in parts]
         order, by_length = self.walks(parts)
         groups = shifted([part.groups for part in parts], [len(part.groups) for part in parts])
@@ -140,6 +151,7 @@ class Collator:
         )
         return LinkBatch(
             paths=self.tensor(paths[order]),
+            cited=self.tensor(cited[paths[order]]),
             questions=self.tensor(self.named(part.question for part in parts)),
             concepts=self.tensor(self.named(name for part in parts for name in part.concepts)),
             concept_questions=self.tensor(np.repeat(np.arange(len(parts)), concept_counts)),

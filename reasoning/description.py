@@ -19,6 +19,7 @@ from reasoning.pretrained import MINILM, ROBERTA_LARGE, Pretrained
 FORMAT = 1
 SHIPPED = Path(__file__).parent / "weights"
 DESCRIPTION, TEXT_WEIGHTS, GRAPH_WEIGHTS = "model.json", "text.safetensors", "graph.safetensors"
+RERANKER_WEIGHTS = "reranker.safetensors"
 
 
 @dataclass(frozen=True)

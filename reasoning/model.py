@@ -1,19 +1,30 @@
 """The `default` preset: the text side, the graph side, and their weights on disk."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 import safetensors.torch
 import torch
 from numpy.typing import NDArray
+from torch import Tensor, nn
 
 from kgstore.errors import ModelError
+from kgstore.facts import Kind
 from kgstore.store import Graph
-from reasoning.batching import Example, collate, to_example
-from reasoning.description import DESCRIPTION, GRAPH_WEIGHTS, TEXT_WEIGHTS, Description, serialized
+from reasoning.batching import Batch, Example, collate, to_example
+from reasoning.description import (
+    DESCRIPTION,
+    GRAPH_WEIGHTS,
+    RERANKER_WEIGHTS,
+    TEXT_WEIGHTS,
+    Description,
+    serialized,
+)
 from reasoning.encoder import Encoder
 from reasoning.graph.model import GraphModel
+from reasoning.graph.reranker import Reranker
 from reasoning.names import NameEmbedder
 from reasoning.text_model import TextModel
 from retrieval.evidence import Evidence
@@ -35,6 +46,7 @@ class Model:
         self.text = TextModel(encoder, description.adapter_layers, description.adapter_rank).eval()
         self.names = NameEmbedder(Encoder(description.name_encoder, device))
         self.graph = GraphModel(self.names.width).to(device).eval()
+        self.reranker_weights: bytes | None = None  # A model may do without.
 
     @classmethod
     def load(cls, folder: Path, device: torch.device, trainable: bool = False) -> "Model":
@@ -42,13 +54,9 @@ class Model:
         contents = [description.weights(folder, name) for name in (TEXT_WEIGHTS, GRAPH_WEIGHTS)]
         model = cls(description, device)
         for part, content in zip((model.text, model.graph), contents, strict=True):
-            try:
-                part.load_state_dict(safetensors.torch.load(content))
-            except RuntimeError as error:
-                raise ModelError(
-                    f"The weights in {folder} do not fit the encoders that {DESCRIPTION} names. "
-                    "Restore the encoders that it was trained with, or train again."
-                ) from error
+            _restore(part, content, f"The weights in {folder}")
+        if RERANKER_WEIGHTS in description.sha256:
+            model.reranker_weights = description.weights(folder, RERANKER_WEIGHTS)
         if not trainable:
             model.text.encoder.merge()
         return model
@@ -58,7 +66,27 @@ class Model:
             TEXT_WEIGHTS: serialized(self.text.state_dict(), torch.float16),
             GRAPH_WEIGHTS: serialized(self.graph.state_dict()),
         }
+        if self.reranker_weights:
+            files[RERANKER_WEIGHTS] = self.reranker_weights
         self.description = self.description.write(folder, files)
+
+    def trainable_reranker(self) -> Reranker:
+        """The reranker over its own copy of the encoder. A new one starts from the text adapter."""
+        described = self.description
+        encoder = Encoder(described.text_encoder, self.names.device)
+        reranker = Reranker(encoder, described.adapter_layers, described.adapter_rank).eval()
+        if self.reranker_weights:
+            _restore(reranker, self.reranker_weights, "The reranker's weights")
+        else:
+            encoder.load_state_dict(self.text.encoder.state_dict())
+        return reranker
+
+    @cached_property
+    def _reranker(self) -> Reranker:
+        """Built on first use, because questions of general knowledge never need it."""
+        reranker = self.trainable_reranker()
+        reranker.encoder.merge()
+        return reranker
 
     def text_scores(self, questions: Sequence[Question]) -> list[Scores]:
         """For each question, its distinct choices' scores, centred on zero."""
@@ -70,13 +98,36 @@ class Model:
         return to_example(evidence)
 
     @torch.no_grad()
+    def read(
+        self, examples: Sequence[Example], link_scale: float, rerank: bool = True
+    ) -> tuple[Batch, Tensor]:
+        """The examples as a batch, and the contributions of all its paths."""
+        batch = collate(examples, self.names)
+        wordings = [example.wording for example in examples if example.wording]
+        if rerank and wordings and self.reranker_weights:
+            return batch, self.graph(batch, link_scale, partial(self._reranker.revise, wordings))
+        return batch, self.graph(batch, link_scale)
+
     def contributions(self, examples: Sequence[Example]) -> list[Scores]:
         """For each example, its paths' contributions."""
-        found = self.graph(collate(examples, self.names), self.description.link_scale)
+        _, found = self.read(examples, self.description.link_scale)
         bounds = np.cumsum([len(example.path_choices) for example in examples])
         return np.split(found.cpu().double().numpy(), bounds[:-1])
 
     def preparations(self, graph: Graph, cache: Path | None) -> list[Callable[[], object]]:
         """Most of a lone question's graph side goes on embedding names, so embed the commonest."""
         concepts = graph.concepts().sort("degree", descending=True, maintain_order=True)
-        return self.names.preparations(concepts["name"].head(PREPARED_NAMES), cache)
+        tasks = self.names.preparations(concepts["name"].head(PREPARED_NAMES), cache)
+        if self.reranker_weights and any(source.kind is Kind.USER for source in graph.sources):
+            tasks.insert(0, lambda: self._reranker)
+        return tasks
+
+
+def _restore(part: nn.Module, content: bytes, subject: str) -> None:
+    try:
+        part.load_state_dict(safetensors.torch.load(content))
+    except RuntimeError as error:
+        raise ModelError(
+            f"{subject} do not fit the encoders that {DESCRIPTION} names. "
+            "Restore the encoders that it was trained with, or train again."
+        ) from error

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, repeat
 from typing import TYPE_CHECKING, TypeVar
-
-import numpy as np
 
 from kgstore.paths import PathBudget, PathQuery, Subgraph
 from kgstore.store import Graph
 from retrieval.evidence import Evidence
 from retrieval.grounding import Grounding, ground, ground_choice
 from retrieval.lexicon import Lexicon
+from retrieval.pruning import pruned
 from retrieval.question import Question
 
 if TYPE_CHECKING:
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 
 CHUNK = 64  # questions to one search
+WIDEST = 16  # times the budget, for a search from one or two specific concepts
 BRIDGES = 6  # stored paths that may carry on a choice's extracted facts, from either side
 
 
@@ -49,7 +49,7 @@ class Retriever:
             found = self._with_text(facts, groundings, choices)
         else:
             found = self.graph.paths(list(map(path_queries, groundings, choices)), self.budget)
-        subgraphs = map(_without_detours, found, groundings, choices)
+        subgraphs = map(pruned, found, groundings, choices, repeat(self.budget))
         return [
             Evidence(question, grounding, own, subgraph, subgraph.queries // 2, self.version)
             for question, grounding, own, subgraph in zip(
@@ -87,32 +87,15 @@ def path_queries(
 ) -> list[PathQuery]:
     """Two queries for each choice: from the specific concepts, and from the general ones.
 
-    With one budget for both, paths from common words could crowd out the user's own facts. Keys
-    that are `absent` from the graph take no share of it.
+    With one budget for both, paths from common words could crowd out the user's own facts. The
+    first is wider, since the chain that a question spells out need not be among the cheapest. Keys
+    that are `absent` from the graph take no share.
     """
     concepts = [concept for concept in question.concepts if concept.key not in absent]
-    sources = [[c.key for c in concepts if c.specific == specific] for specific in (True, False)]
+    specific, general = ([c.key for c in concepts if c.specific == kind] for kind in (True, False))
+    starts = (specific, max(1, 2 * WIDEST // max(2, len(specific)))), (general, 1)
     targets = [[c.key for c in choice.concepts if c.key not in absent] for choice in choices]
-    return [PathQuery(start, end) for end in targets for start in sources]
-
-
-def _without_detours(
-    subgraph: Subgraph, question: Grounding, choices: Sequence[Grounding]
-) -> Subgraph:
-    """Drop paths that go through a variant of their own end, such as door, bank, banking."""
-    numbers = {c.key: n for n, c in enumerate(subgraph.concepts) if not c.specific}
-    # For each concept, with a last place for the padding: its span, and the choices it stands for.
-    spans = np.full(len(subgraph.concepts) + 1, -1)
-    targets = np.zeros((len(choices), len(spans)), dtype=bool)
-    for mention in question.mentions:
-        if mention.concept.key in numbers:
-            spans[numbers[mention.concept.key]] = mention.start * len(question.words) + mention.stop
-    for choice, grounding in enumerate(choices):
-        targets[choice, [numbers[c.key] for c in grounding.concepts if c.key in numbers]] = True
-    inner = np.where(subgraph.path_facts[:, 1:] >= 0, subgraph.path_concepts[:, 1:-1], -1)
-    same_span = (spans[inner] == spans[subgraph.path_concepts[:, :1]]) & (spans[inner] >= 0)
-    detours = same_span | targets[subgraph.queries[:, None] // 2, inner]
-    return subgraph.keeping(np.logical_not(detours.any(axis=1)))
+    return [PathQuery(start, end, width) for end in targets for start, width in starts]
 
 
 def chunked(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

@@ -14,8 +14,6 @@ from typing import NamedTuple, TypeVar
 
 Item = TypeVar("Item")
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
 
 class Workers(NamedTuple):
     executor: Executor

@@ -74,10 +74,10 @@ def brute_force(facts, query, budget):
     taken, ranked = Counter(), []
     for path in sorted(w for source in set(query.sources) for w in walks(0, (source,), ())):
         group = path[1][0], path[1][-1], len(path[2])
-        if taken[group] < max(2, budget.paths // pairs):
+        if taken[group] < max(2, query.width * budget.paths // pairs):
             ranked.append((taken[group], path))
         taken[group] += 1
-    return sorted(path for _, path in sorted(ranked)[: budget.paths])
+    return sorted(path for _, path in sorted(ranked)[: query.width * budget.paths])
 
 
 def found_paths(subgraph, query=0):

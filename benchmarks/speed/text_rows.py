@@ -4,7 +4,7 @@ import shutil
 
 from benchmarks.speed.measuring import measured
 from benchmarks.speed.table import Line, duration, figure, longer, shown, within
-from retrieval.workers import CORES
+from kgstore.cores import CORES
 
 EXTRACTED_SHARE = 0.045  # about 75,000 of Simple Wikipedia's sentences
 RATE = 0.8  # of the bare parser's

@@ -80,7 +80,9 @@ class IndexedGraph:
         known = (sources >= 0) & (targets >= 0)
         columns = (column[known] for column in (sources, targets, pairs.queries, pairs.quotas))
         sources, targets, queries, quotas = columns
-        return select(search(self.index, sources, targets, queries, quotas, budget.hops), budget)
+        return select(
+            search(self.index, sources, targets, queries, quotas, budget.hops), pairs.limits
+        )
 
     def _numbers(self, keys: Sequence[str]) -> Numbers:
         """The concepts' numbers, with -1 for an unknown key."""

@@ -5,18 +5,17 @@ looking the other end's neighbours up in a table. A concept's steps are sorted b
 turns back at the first one that can no longer beat the group's worst kept path.
 """
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numba import njit
 
 from kgstore.candidates import Candidates
+from kgstore.cores import CORES
 from kgstore.costs import MIN_FACT_COST
 from kgstore.embedded.index import Index
 from kgstore.paths import Numbers
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 PAIRS_PER_TASK = 512
 NO_PATH = 1 << 30
 

@@ -91,7 +91,7 @@ class ServerGraph:
             for source, target, query, quota in zip(*(c.tolist() for c in columns), strict=True)
             for length in range(1, budget.hops + 1)
         ]
-        search(self._read, groups, budget)
+        search(self._read, groups, budget.hops, pairs.limits.tolist())
         found = [(g.query, rank, walk) for g in groups for rank, walk in enumerate(g.walks)]
         keys = sorted({key for _, _, walk in found for key in walk.keys})
         concepts = self._concepts(self._read(queries.CONCEPTS, keys=keys))
@@ -108,7 +108,7 @@ class ServerGraph:
         places = np.array([path[:2] for path in found], dtype=np.int32).reshape(-1, 2)
         ends = [(concept_number[fact.head_key], concept_number[fact.tail_key]) for fact in facts]
         return subgraphs(
-            select(Candidates(rows, *places.T), budget),
+            select(Candidates(rows, *places.T), pairs.limits),
             [request],
             lambda numbers: [concepts[number] for number in numbers],
             lambda numbers: [self._fact(facts[number]) for number in numbers],

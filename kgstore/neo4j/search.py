@@ -16,7 +16,6 @@ from typing import Any, NamedTuple
 from kgstore.costs import MIN_FACT_COST
 from kgstore.neo4j import queries
 from kgstore.neo4j.connection import Run
-from kgstore.paths import PathBudget
 
 FIRST_EFFORT = 300  # how many facts a pair may have the server walk in its first round
 GROWTH = 4
@@ -88,28 +87,28 @@ class End:
         return self.bands[bands - 1][0] if bands else 0
 
 
-def search(read: Run, groups: Sequence[Group], budget: PathBudget) -> None:
+def search(read: Run, groups: Sequence[Group], hops: int, limits: Sequence[int]) -> None:
     """Fill the groups, which come by query, with at least those paths that their queries keep."""
     keys = sorted({key for group in groups for key in (group.source, group.target)})
     bands: dict[str, list[tuple[int, int]]] = {key: [] for key in keys}
     for key, cost, effort in sorted(read(queries.STEP_COSTS, keys=keys)):
         bands[key].append((cost, effort))
     groups = [group for group in groups if bands[group.source] and bands[group.target]]
-    for length in range(1, budget.hops + 1):
+    for length in range(1, hops + 1):
         ends, effort = {key: End(bands[key]) for key in keys}, FIRST_EFFORT
         while wanted := [g for g in groups if g.length == length and _unfinished(g, ends)]:
             for group in wanted:
                 _plan(group, ends, effort)
             for number, cost, route, facts in read(queries.paths(length), **_round(wanted, ends)):
                 wanted[number].add(Walk(cost, route, [StoredFact.of(*fact) for fact in facts]))
-            _tighten(groups, budget.paths)
+            _tighten(groups, limits)
             effort *= GROWTH
 
 
-def _tighten(groups: Sequence[Group], paths: int) -> None:
+def _tighten(groups: Sequence[Group], limits: Sequence[int]) -> None:
     """Lower each group's bound to what its query could still keep, as `PathBudget` has it."""
-    for _, members in groupby(groups, lambda group: group.query):
-        rivals, room, cutoff = list(members), paths, NO_BOUND
+    for query, members in groupby(groups, lambda group: group.query):
+        rivals, room, cutoff = list(members), limits[query], NO_BOUND
         for turn in range(rivals[0].quota):
             costs = sorted(group.walks[turn].cost for group in rivals if len(group.walks) > turn)
             if len(costs) >= room:

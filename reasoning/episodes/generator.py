@@ -58,15 +58,19 @@ class Episode:
 
 
 def generate(
-    split: Split, worlds: int, seed: int = 0, distinct: bool = False
+    split: Split, worlds: int, seed: int = 0, distinct: bool = False, drills: bool = False
 ) -> Iterator[tuple[World, list[Episode]]]:
-    """Worlds with their episodes. With `distinct`, no two worlds share an invented name."""
+    """Worlds with their episodes. With `distinct`, no two worlds share an invented name.
+
+    `drills` are for teaching grammar, and not for testing: more of them use the graph's own words,
+    and a few call a step by the word for another relation.
+    """
     rng = random.Random(f"{split} {seed}")
     pool = invented_names(rng, 200 * worlds if distinct else 3000)
     for number in range(worlds):
         names = pool[200 * number : 200 * (number + 1)] if distinct else pool
         world = World(rng.choice(domains(split)), names, rng)
-        author = _Author(world, split, rng)
+        author = _Author(world, split, rng, drills)
         sorts = rng.choices(list(SORTS), list(SORTS.values()), k=QUESTIONS_PER_WORLD)
         drafts = (
             author.write(sort, f"{world.domain.name}-{number}-{n}") for n, sort in enumerate(sorts)
@@ -83,9 +87,9 @@ class _Draft:
 
 
 class _Author:
-    def __init__(self, world: World, split: Split, rng: random.Random) -> None:
-        self.world, self.split, self.rng = world, split, rng
-        self.phraser = Phraser(world.domain, rng, held_out=split == "test")
+    def __init__(self, world: World, split: Split, rng: random.Random, drills: bool) -> None:
+        self.world, self.split, self.rng, self.drills = world, split, rng, drills
+        self.phraser = Phraser(world.domain, rng, split == "test", misleading=drills)
         self.spelled: dict[Relation, set[str]] = {}
         for name, (step, denied) in world.meanings.items():
             if not denied:
@@ -96,9 +100,8 @@ class _Author:
 
     def write(self, sort: str, identifier: str) -> Episode | None:
         rng = self.rng
-        # Most paraphrases are loose. Grammar is learned better where the words are the graph's own,
-        # so training often takes the plainest of several drafts.
-        count = 8 if self.split == "train" and rng.random() < 0.6 else 1
+        # Most paraphrases are loose, so a drill is often the plainest of several drafts.
+        count = 8 if self.drills and rng.random() < 0.6 else 1
         drafts = (self._draft(sort) for _ in range(20))
         usable = (d for d in drafts if d and len(set(d.wrong)) >= (1 if d.answer else 2))
         if not (draft := max(islice(usable, count), key=self._plainness, default=None)):

@@ -37,15 +37,18 @@ _AUXILIARIES = frozenset("is are was were can could may might must will should".
 
 
 class Phraser:
-    def __init__(self, domain: Domain, rng: random.Random, held_out: bool) -> None:
+    def __init__(
+        self, domain: Domain, rng: random.Random, held_out: bool, misleading: bool = False
+    ) -> None:
         self._domain, self._rng, self._held_out = domain, rng, held_out
+        self._misleading = misleading
         self._stranger: str | None = None
 
     def chain(self, start: str, steps: Sequence[Step]) -> str:
         """A question whose answer is where `steps` lead from `start`."""
         rng, last = self._rng, steps[-1]
         self._stranger = None
-        if len(steps) > 1 and rng.random() < 0.12:
+        if self._misleading and len(steps) > 1 and rng.random() < 0.12:
             # People use words that resemble no relation. The rest of the question must then do.
             other = rng.choice(self._domain.relations)
             self._stranger = rng.choice(other.tail_nouns + self._domain.types[other.head])

@@ -9,14 +9,13 @@ from typing import Literal
 Split = Literal["train", "dev", "test"]
 
 # Whole domains that training never sees. Dev picks the weights, and test is what is reported.
-DEV = frozenset({"hotels", "gadgets", "mining", "fisheries"})
+DEV = frozenset({"hotels", "gadgets", "mining", "fisheries", "railway"})
 TEST = frozenset(
     {
         "insurance",
         "data_centre",
         "theatre",
         "clinical_trials",
-        "railway",
         "gardening",
         "geology",
         "courts",

@@ -1,10 +1,12 @@
 """The graph model: every path's contribution, and their sum for each choice."""
 
+from collections.abc import Callable
+
 from torch import Tensor, nn
 
 from reasoning.batching import Batch
 from reasoning.graph.link_scorer import LinkScorer
-from reasoning.graph.path_reader import PathReader
+from reasoning.graph.path_reader import PathReader, Reading
 
 
 class GraphModel(nn.Module):
@@ -15,15 +17,19 @@ class GraphModel(nn.Module):
         self.links = LinkScorer(name_width)
         self.reader = PathReader(name_width)
 
-    def forward(self, batch: Batch, link_scale: float = 1.0) -> Tensor:
+    def forward(
+        self,
+        batch: Batch,
+        link_scale: float = 1.0,
+        revise: Callable[[Reading], Reading] = lambda reading: reading,
+    ) -> Tensor:
         """Contributions, as [paths], in the evidence's order."""
         contributions = batch.names.new_zeros(len(batch.path_cells))
         if batch.links:
             contributions[batch.links.paths] = link_scale * self.links(batch.names, batch.links)
         if batch.wording:
-            contributions[batch.wording.paths] = self.reader(
-                batch.names, batch.wording
-            ).contributions
+            reading = revise(self.reader(batch.names, batch.wording))
+            contributions[batch.wording.paths] = reading.contributions(batch.wording, self.training)
         return contributions
 
 

@@ -1,5 +1,6 @@
 """Reading a user's own facts against the question: is this the path that it asks for?"""
 
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -17,13 +18,35 @@ ROLE = 24
 WIDTH = 64
 MATCHES = 11  # measures of how well one token matches one step
 GAIN = 4.0  # A matching fact is to outweigh the language model's guess.
+TOKENS_PER_PASS = 16_384  # A dense graph gives a question thousands of paths.
 IRRELEVANT = -3.0  # A path with a lower logit contributes nothing at all.
 
 
 class Reading(NamedTuple):
-    contributions: Tensor  # [paths]
+    """What the words say of each path, before its facts' weights and denials. Both are [paths]."""
+
     logits: Tensor  # the log-odds that the question is about the path
     polarity: Tensor  # a logit: above zero the path speaks for its choice, below zero against
+
+    def weighed(self, batch: WordingBatch) -> "Reading":
+        return Reading(self.logits + batch.priors, self.polarity * batch.signs)
+
+    def contributions(self, batch: WordingBatch, training: bool = False) -> Tensor:
+        logits, polarity = self.weighed(batch)
+        weights, log_z = attend(logits, batch.groups)
+        shares = weights / -torch.expm1(-log_z).clamp(max=-1e-6)  # among the group's paths alone
+        contributions = GAIN * shares * log_z * torch.tanh(polarity / 2)
+        return contributions if training else contributions * (logits > IRRELEVANT)
+
+
+class _Questions(NamedTuple):
+    """What all of a question's paths share. Each has a row for every question."""
+
+    lengths: Tensor
+    tokens: Tensor  # [questions, tokens, 2 WIDTH]
+    matches: Tensor  # [questions, relations, tokens, MATCHES - 1]
+    roles: Tensor  # [questions, relations, ROLE - 1]
+    kinship: Tensor  # [questions, concepts, tokens]
 
 
 class PathReader(nn.Module):
@@ -57,60 +80,61 @@ class PathReader(nn.Module):
         self.meaning_dropout = 0.8
 
     def forward(self, names: Tensor, batch: WordingBatch) -> Reading:
-        owners, (relations, forward, concepts) = batch.path_questions, batch.steps.unbind(2)
         tokens, phrases = F.embedding(batch.tokens, names), F.embedding(batch.relations, names)
         lit = torch.ones_like(tokens[:, :1, :1])
         if self.training:
             lit = torch.bernoulli(lit * (1 - self.meaning_dropout))
         matches, explained = self._matches(names, batch, tokens, phrases, lit)
+        shapes = self.classes(batch.relation_marks[..., 0]).flatten(2)
+        words = [self.classes(batch.token_marks[..., 0]), 4 * lit * self.meaning(tokens), explained]
+        shared = _Questions(
+            batch.lengths,
+            self.from_token(torch.cat(words, 2)),
+            matches,
+            self.role(torch.cat([shapes, 4 * lit * self.meaning(phrases)], 2)),
+            3 * F.embedding(batch.concepts, names) @ tokens.mT,  # "country" is near "France"
+        )
+        size = max(1, TOKENS_PER_PASS // tokens.shape[1])
+        parts = (
+            column.split(size) for column in (batch.path_questions, batch.anchors, batch.steps)
+        )
+        return Reading(*torch.cat(list(map(partial(self._read, shared), *parts))).T)
 
+    def _read(self, shared: _Questions, owners: Tensor, anchors: Tensor, steps: Tensor) -> Tensor:
+        """Some paths' logits and polarities, as [paths, 2]."""
+        relations, forward, concepts = steps.unbind(2)
         present = (relations >= 0)[..., None]
-        cells = owners[:, None] * phrases.shape[1] + relations.clamp(min=0)  # [paths, 3]
-        kinship = 3 * F.embedding(batch.concepts, names) @ tokens.mT  # "country" is near "France"
-        by_step = torch.cat([_rows(matches, cells), kinship[owners[:, None], concepts, :, None]], 3)
+        cells = owners[:, None] * shared.roles.shape[1] + relations.clamp(min=0)  # [paths, 3]
+        kinship = shared.kinship[owners[:, None], concepts, :, None]
+        by_step = torch.cat([_rows(shared.matches, cells), kinship], 3)
         by_step = (by_step * present[..., None]).transpose(1, 2)  # [paths, tokens, 3, MATCHES]
 
-        shapes = self.classes(batch.relation_marks[..., 0]).flatten(2)
-        roles = self.role(torch.cat([shapes, 4 * lit * self.meaning(phrases)], 2))
         # Walking a fact backward turns its role round.
-        roles = (
-            F.pad(_rows(roles, cells), (1, 0), value=1.0) * (2 * forward[..., None] - 1) * present
-        )
+        roles = F.pad(_rows(shared.roles, cells), (1, 0), value=1.0)
+        roles = roles * (2 * forward[..., None] - 1) * present
         # A token takes on the roles of the steps that it matches, wherever they are in the path.
-        taken = (torch.sigmoid(self.gate(by_step)).mT.flatten(1, 2) @ roles).view(
-            len(roles), -1, 2 * ROLE
-        )
+        taken = torch.sigmoid(self.gate(by_step)).mT.flatten(1, 2) @ roles
+        taken = taken.view(len(roles), -1, 2 * ROLE)
 
-        positions = torch.arange(tokens.shape[1], device=names.device)
-        offsets = (positions - batch.anchors[:, None])[..., None]
+        positions = torch.arange(shared.tokens.shape[1], device=owners.device)
+        offsets = (positions - anchors[:, None])[..., None]
         places = [offsets == 0, offsets.sign(), present.mT.expand(-1, len(positions), -1)]
-        words = [self.classes(batch.token_marks[..., 0]), 4 * lit * self.meaning(tokens), explained]
-        lengths = batch.lengths[owners, None]
+        lengths = shared.lengths[owners, None]
         inside = positions < lengths
-        paths = torch.arange(len(owners), device=names.device)
-        mirror = (
-            torch.where(inside, lengths - 1 - positions, positions)
-            + len(positions) * paths[:, None]
-        )
+        paths = torch.arange(len(owners), device=owners.device)
+        mirror = torch.where(inside, lengths - 1 - positions, positions)
+        mirror = mirror + len(positions) * paths[:, None]
         # Training takes the quicker bfloat16. Answers must not depend on a batch's rounding.
-        quick = self.training and matrix_dtype(names.device) == torch.bfloat16
-        with torch.autocast(names.device.type, torch.bfloat16, enabled=quick):
-            x = self.from_token(torch.cat(words, 2)).index_select(0, owners)
-            x = x + self.from_steps(torch.cat([by_step.flatten(2), taken, *places], 2))
-            x = self.narrow(F.gelu(x))
+        quick = self.training and matrix_dtype(owners.device) == torch.bfloat16
+        with torch.autocast(owners.device.type, torch.bfloat16, enabled=quick):
+            x = self.from_steps(torch.cat([by_step.flatten(2), taken, *places], 2))
+            x = self.narrow(F.gelu(x + shared.tokens.index_select(0, owners)))
             for layer in self.layers:
                 x = layer(x, mirror)
         peak = x.masked_fill(~inside[..., None], -1).max(1).values
-        summary = [peak.float(), x[paths, batch.anchors].float(), roles.flatten(1)]
-        logits, polarity = self.head(torch.cat(summary, 1)).T
-        logits, polarity = logits + batch.priors, polarity * batch.signs
-
-        weights, log_z = attend(logits, batch.groups)
-        shares = weights / -torch.expm1(-log_z).clamp(max=-1e-6)  # among the group's paths alone
-        contributions = GAIN * shares * log_z * torch.tanh(polarity / 2)
-        if not self.training:
-            contributions = contributions * (logits > IRRELEVANT)
-        return Reading(contributions, logits, polarity)
+        summary = [peak.float(), x[paths, anchors].float(), roles.flatten(1)]
+        outputs: Tensor = self.head(torch.cat(summary, 1))
+        return outputs
 
     def _matches(
         self, names: Tensor, batch: WordingBatch, tokens: Tensor, phrases: Tensor, lit: Tensor

@@ -69,7 +69,7 @@ def train_graph(
         total = choice_loss(text + graph, questions) + ALONE * choice_loss(graph, questions)
         return total + lesson_loss(model.graph.reader, lessons, model.names) if lessons else total
 
-    fit(model.graph, run, plan, loss, lambda: calibrate(model, dev).likelihood)
+    fit(model.graph, run, plan, loss, lambda: calibrate(model, dev, rerank=False).likelihood)
 
 
 @dataclass(frozen=True)
@@ -80,13 +80,12 @@ class Calibration:
     likelihood: float  # the geometric mean of the right choices' probabilities
 
 
-def calibrate(model: Model, dev: Dataset) -> Calibration:
+def calibrate(model: Model, dev: Dataset, rerank: bool = True) -> Calibration:
     """The scales of the text and the link scores that make the dev answers most likely."""
     links, stated = torch.zeros(2, len(dev.questions), MAX_CHOICES)
     with torch.no_grad():
         for rows in chunked(range(len(dev.questions)), CHUNK):
-            batch = collate([dev.examples[n] for n in rows], model.names)
-            contributions = model.graph(batch)
+            batch, contributions = model.read([dev.examples[n] for n in rows], 1.0, rerank)
             read = torch.zeros_like(contributions)
             if batch.wording:
                 read[batch.wording.paths] = contributions[batch.wording.paths]

@@ -11,13 +11,22 @@ import torch
 
 from kgstore.errors import InputError
 from kgstore.progress import log
-from reasoning.description import GRAPH_WEIGHTS, SHIPPED, Described, Description, check_vacant
+from reasoning.description import (
+    GRAPH_WEIGHTS,
+    RERANKER_WEIGHTS,
+    SHIPPED,
+    Described,
+    Description,
+    check_vacant,
+    serialized,
+)
 from reasoning.model import Model
 from reasoning.pretrained import Pretrained
 from reasoning.training.graph_stage import Dataset, calibrate, train_graph
 from reasoning.training.loop import Run
 from reasoning.training.objectives import accuracy
 from reasoning.training.reader_stage import prepare_lessons, train_reader
+from reasoning.training.rerank_stage import train_reranker
 from reasoning.training.text_stage import train_text
 from retrieval.question import Question
 from retrieval.retriever import Retriever
@@ -36,6 +45,7 @@ class Recipe:
     text_epochs: int | None = None  # by default, none when adapting
     graph_epochs: int = 4
     worlds: int | None = None  # of episodes; by default, a trained reader is taken over
+    rerank_worlds: int = 0
     seed: int = 0
 
 
@@ -84,13 +94,21 @@ def train(
         unseen = model.text.score(taught)
     if worlds:
         train_reader(model, run("reader", 1e-3 if adapting else 3e-3, 0.01, worlds=worlds), worlds)
+    if recipe.rerank_worlds:
+        reranker = model.trainable_reranker()
+        rerank_run = run("reranker", 5e-4, 0.01, rerank_worlds=recipe.rerank_worlds)
+        rerank_run = replace(rerank_run, measure="likelihood")
+        train_reranker(model, reranker, rerank_run, recipe.rerank_worlds)
+        model.reranker_weights = serialized(reranker.state_dict(), torch.float16)
 
     train_set = Dataset.of(taught, retriever, model.description.text_scale * unseen)
     dev_set = Dataset.of(dev, retriever, model.text.score(dev))
     if any(len(example.path_choices) for example in train_set.examples):
         reads = any(example.wording for example in train_set.examples)
         replay = (
-            prepare_lessons("train", min(REPLAY_WORLDS, len(questions)), recipe.seed + 1)
+            prepare_lessons(
+                "train", min(REPLAY_WORLDS, len(questions)), recipe.seed + 1, drills=True
+            )
             if reads
             else []
         )
@@ -98,6 +116,8 @@ def train(
         graph_run = run("graph", 3e-3, 0.1, knowledge=knowledge, graph_epochs=recipe.graph_epochs)
         graph_run = replace(graph_run, measure="likelihood")
         train_graph(model, train_set, dev_set, graph_run, recipe.graph_epochs, replay)
+        if reads and model.reranker_weights:
+            _keep_reranker_if_it_helps(model, dev_set)
     elif taught:
         log.info("No training question has a path, so the graph model learns nothing from them.")
 
@@ -110,6 +130,7 @@ def train(
         "text_epochs": text_epochs,
         "graph_epochs": recipe.graph_epochs,
         "worlds": worlds,
+        "rerank_worlds": recipe.rerank_worlds,
         "seed": recipe.seed,
     }
     model.description = replace(model.description, training=[*model.description.training, entry])
@@ -121,6 +142,13 @@ def train(
     return Outcome(
         model.description, accuracy(dev_set.text_scores, dev), accuracy(fitted.scores, dev)
     )
+
+
+def _keep_reranker_if_it_helps(model: Model, dev: Dataset) -> None:
+    """A reader that has learned these very relations may be better, and is quicker, by itself."""
+    if calibrate(model, dev, rerank=False).likelihood > calibrate(model, dev).likelihood:
+        log.info("The dev questions are answered better without the reranker, so it is left out.")
+        model.reranker_weights = None
 
 
 def _starting_model(recipe: Recipe, device: torch.device) -> tuple[Model, bool]:
@@ -135,12 +163,15 @@ def _starting_model(recipe: Recipe, device: torch.device) -> tuple[Model, bool]:
     if recipe.name_encoder:
         description = replace(description, name_encoder=Pretrained(recipe.name_encoder).pinned())
     model = Model(description, device)
+    # The reader and the reranker learn from episodes alone, so a new model need not repeat that.
+    shipped = Description.read(SHIPPED)
+    if not (recipe.rerank_worlds or recipe.text_encoder):
+        model.reranker_weights = shipped.weights(SHIPPED, RERANKER_WEIGHTS)
     if recipe.worlds or recipe.name_encoder:
         return model, False
-    # The reader is trained on episodes alone, so there is no need for each new model to repeat it.
-    shipped = safetensors.torch.load(Description.read(SHIPPED).weights(SHIPPED, GRAPH_WEIGHTS))
+    weights = safetensors.torch.load(shipped.weights(SHIPPED, GRAPH_WEIGHTS))
     model.graph.load_state_dict(
-        {k: v for k, v in shipped.items() if k.startswith("reader.")}, strict=False
+        {k: v for k, v in weights.items() if k.startswith("reader.")}, strict=False
     )
     return model, True
 

@@ -35,7 +35,7 @@ BATCH = 32
 EPOCHS = 4
 DEV_WORLDS = 60
 TEXT_NOISE = 2.0  # The spread of the stand-in text scores, which know nothing of an invented world.
-BUDGET = PathBudget(paths=12)
+BUDGET = PathBudget(paths=4)  # The search from a specific concept widens this.
 OTHER_PATHS = 8  # for each episode; the rest would take most of the time, and teach little
 
 
@@ -49,11 +49,14 @@ class Lesson:
     verdicts: NDArray[np.int64]
 
 
-def prepare_lessons(split: Split, worlds: int, seed: int) -> list[Lesson]:
-    """Generate episodes, and retrieve their evidence as any user's would be."""
+def prepare_lessons(split: Split, worlds: int, seed: int, drills: bool = False) -> list[Lesson]:
+    """Generate episodes, and retrieve their evidence as any user's would be.
+
+    Drills keep only a few of their paths.
+    """
     lessons, rng = [], np.random.default_rng(seed)
     with progress("episodes", worlds, "world") as bar:
-        for world, episodes in generate(split, worlds, seed):
+        for world, episodes in generate(split, worlds, seed, drills=drills):
             facts = pl.DataFrame(list(world.facts), ["head", "relation", "tail"], orient="row")
             graph = graph_of({Source("world", Kind.USER): facts})
             found = Retriever(graph, Lexicon.of(graph), BUDGET).retrieve(
@@ -65,7 +68,7 @@ def prepare_lessons(split: Split, worlds: int, seed: int) -> list[Lesson]:
                     lesson = Lesson(
                         episode.sort, episode.question, to_example(evidence), np.array(verdicts)
                     )
-                    lessons.append(_thinned(lesson, rng) if split == "train" else lesson)
+                    lessons.append(_thinned(lesson, rng) if drills else lesson)
             bar.update()
     return lessons
 
@@ -88,7 +91,7 @@ def _thinned(lesson: Lesson, rng: np.random.Generator) -> Lesson:
         groups=numbered(wording.groups[kept]),
     )
     example = Example(
-        example.choices, example.path_choices[kept], example.stated[kept], None, wording
+        example.choices, example.path_choices[kept], example.routes[kept], [], wording
     )
     return replace(lesson, example=example, verdicts=lesson.verdicts[kept])
 
@@ -102,12 +105,13 @@ def lesson_loss(reader: PathReader, lessons: Sequence[Lesson], embed: NameEmbedd
         torch.from_numpy(np.concatenate([lesson.verdicts for lesson in lessons])), embed.device
     )
     relevant, bce = (verdicts != 0).float(), F.binary_cross_entropy_with_logits
-    by_path = bce(reading.logits, relevant, reduction="sum")
-    by_path = by_path + bce(reading.polarity, (verdicts > 0).float(), relevant, reduction="sum")
+    logits, polarity = reading.weighed(batch.wording)
+    by_path = bce(logits, relevant, reduction="sum")
+    by_path = by_path + bce(polarity, (verdicts > 0).float(), relevant, reduction="sum")
     answerable = [n for n, lesson in enumerate(lessons) if lesson.question.answer is not None]
     if not answerable:
         return by_path / len(lessons)
-    scores = choice_sums(reading.contributions, batch)
+    scores = choice_sums(reading.contributions(batch.wording, training=True), batch)
     scores = scores[upload(torch.tensor(answerable), embed.device)]
     scores = scores + TEXT_NOISE * torch.randn_like(scores)
     return by_path / len(lessons) + 0.3 * choice_loss(
@@ -120,7 +124,7 @@ def train_reader(model: Model, run: Run, worlds: int) -> None:
     reader = model.graph.reader
     if already_fitted(reader, run):  # Generating the episodes again would take minutes.
         return
-    lessons = prepare_lessons("train", worlds, run.seed)
+    lessons = prepare_lessons("train", worlds, run.seed, drills=True)
     dev = prepare_lessons("dev", min(worlds, DEV_WORLDS), 0)
     lengths = [len(lesson.example.wording.tokens) for lesson in lessons if lesson.example.wording]
     rng = random.Random(run.seed)
@@ -139,6 +143,7 @@ def lesson_accuracy(reader: PathReader, lessons: Sequence[Lesson], embed: NameEm
     for chunk in chunked(answerable, BATCH):
         batch = collate([lesson.example for lesson in chunk], embed)
         assert batch.wording
-        scores = choice_sums(reader(batch.names, batch.wording).contributions, batch)
+        reading = reader(batch.names, batch.wording)
+        scores = choice_sums(reading.contributions(batch.wording), batch)
         right += len(chunk) * accuracy(scores, [lesson.question for lesson in chunk])
     return right / len(answerable)

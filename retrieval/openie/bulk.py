@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from kgstore.cores import CORES
 from kgstore.errors import ModelError
 from kgstore.loading import described
 from kgstore.manifest import Source
@@ -25,7 +26,7 @@ from retrieval.openie.extractor import Text, analyse, fingerprint, read_record
 from retrieval.openie.linking import form_of, known_concept, linking_name, weight_of
 from retrieval.openie.statements import CLAUSES
 from retrieval.sentences.store import Sentence
-from retrieval.workers import CORES, open_workers
+from retrieval.workers import open_workers
 
 CHUNK = 1000  # sentences
 

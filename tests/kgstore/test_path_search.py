@@ -9,12 +9,13 @@ from kgstore.paths import PathBudget, PathQuery
 from tests.graphs import brute_force, found_paths, graph, random_facts
 
 concepts = st.lists(st.sampled_from([f"c{number}" for number in range(15)]), max_size=4)
+queries = st.builds(PathQuery, concepts, concepts, st.integers(1, 4))
 
 
 @settings(max_examples=150)
 @given(
     seed=st.integers(0, 10**6),
-    queries=st.lists(st.builds(PathQuery, concepts, concepts), min_size=1, max_size=4),
+    queries=st.lists(queries, min_size=1, max_size=4),
     budget=st.builds(PathBudget, st.integers(1, 4), st.sampled_from([1, 3, 8, 32, 200])),
 )
 def test_search_equals_brute_force(seed, queries, budget):

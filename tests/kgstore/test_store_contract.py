@@ -78,8 +78,10 @@ def test_paths_equal_brute_force(store, seed, monkeypatch):
     for hops, paths in [(1, 8), (2, 3), (3, 1), (3, 8), (3, 32), (3, 200), (4, 5), (4, 32)]:
         budget = PathBudget(hops, paths)
         queries = [
-            PathQuery(rng.sample(names, rng.randint(1, 4)), rng.sample(names, rng.randint(1, 3)))
-            for _ in range(3)
+            PathQuery(
+                rng.sample(names, rng.randint(1, 4)), rng.sample(names, rng.randint(1, 3)), width
+            )
+            for width in (1, 3, 1)
         ]
         [subgraph] = graph.paths([queries], budget)
         for number, query in enumerate(queries):

@@ -42,7 +42,8 @@ def command(whypath, tmp_path, tiny_encoder):
     whypath("load", "conceptnet", tmp_path / "facts.csv")
     files = [tmp_path / "train.jsonl", "--dev", tmp_path / "dev.jsonl", "--device", "cpu"]
     encoders = ["--encoder", tiny_encoder, "--name-encoder", tiny_encoder]
-    return ["train", *files, *encoders, "--text-epochs", 2, "--graph-epochs", 12, "--worlds", 2]
+    episodes = ["--worlds", 2, "--rerank-worlds", 2]
+    return ["train", *files, *encoders, "--text-epochs", 2, "--graph-epochs", 12, *episodes]
 
 
 def contents(folder):

@@ -162,3 +162,17 @@ def test_statements_are_cached_and_a_damaged_cache_is_replaced(tmp_path):
     again = evidence_of(knowledge, "What do glorps eat?", "moss", "meat").as_json()
     assert again["choices"] == expected["choices"] != []
     assert knowledge.extract("notes").stages["sentences parsed now"] == 1
+
+
+def test_a_text_does_not_change_what_other_links_contribute(tmp_path, tiny_model):
+    from reasoning import Reasoner
+
+    knowledge = knowledge_of(tmp_path, "A clock is part of a house.", COMMON_SENSE)
+
+    def contributions(**sources):
+        answer = Reasoner(knowledge, tiny_model, **sources).ask("Where is a clock?", ["house", "x"])
+        return {path.path.facts: path.contribution for path in answer.choices[0].paths}
+
+    alone, with_text = contributions(sources=["graph"]), contributions()
+    assert alone and len(with_text) > len(alone)
+    assert {facts: with_text[facts] for facts in alone} == pytest.approx(alone, abs=1e-5)

@@ -46,12 +46,12 @@ class Baseline:
 
     def _select(self, query: PathQuery, groups):
         sources, targets = ({self.numbers[key] for key in keys} for keys in query)
-        quota = self.budget.quota(len(sources) * len(targets) - len(sources & targets))
+        quota = self.budget.quota(query)
         ranked = []
         for group in product(sources, targets, range(2, self.budget.hops + 2)):
             if group in groups:
                 ranked += enumerate(self._best(np.array(groups[group]), quota))
-        return sorted(path for _, path in sorted(ranked)[: self.budget.paths])
+        return sorted(path for _, path in sorted(ranked)[: self.budget.limit(query)])
 
     def _best(self, walks, quota):
         low, high = np.minimum(walks[:, :-1], walks[:, 1:]), np.maximum(walks[:, :-1], walks[:, 1:])

@@ -13,10 +13,10 @@ from pathlib import Path
 import networkx as nx
 
 from benchmarks.speed.programs import run
+from kgstore.cores import CORES
 from reasoning.question_files import read_questions
 from retrieval.grounding import ground, ground_choice
 from retrieval.knowledge import KnowledgeBase
-from retrieval.workers import CORES
 
 
 def subgraph(grounded, facts, links):
