@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from cli import options
+from cli.questions import labelled_questions
 from cli.training import device_option
 
 
@@ -56,10 +57,8 @@ def reproduce(
     \b
     whypath reproduce ihtrain.jsonl --dev ihdev.jsonl --test ihtest.jsonl --work table
     """
-    from reasoning.question_files import read_questions
-
     files = {"train": file, "dev": dev, "test": test}
-    splits = {name: list(read_questions(path, labelled=True)) for name, path in files.items()}
+    splits = {name: labelled_questions(path) for name, path in files.items()}
     from reasoning.description import model_folder
     from reasoning.devices import choose_device
     from reasoning.paper import experiments, reproduction
