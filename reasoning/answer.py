@@ -17,6 +17,7 @@ NoPath = Literal[
 ]
 
 SUPPORT = 0.5  # The lead in graph score, over some rival, from which the graph supports an answer.
+NAMED_SUPPORT = 1.25  # The same for paths from a specific concept, which weigh more.
 
 
 @dataclass(frozen=True)
@@ -179,17 +180,17 @@ class Scored:
         ]
         by_text, by_graph = (bool((np.delete(s, winner) < s[winner]).all()) for s in (text, graph))
         decided_by: DecidedBy = "both" if by_text == by_graph else "text" if by_text else "graph"
-        relevant = self.totals(contributions * self._about_the_subject())
-        supported = bool(relevant[winner] - relevant.min() >= SUPPORT)
+        supported = self._supports(contributions, winner)
         best = choices[question.slots.index(winner)]
         return Answer(evidence, choices, best, decided_by, supported, settings, provenance)
 
-    def _about_the_subject(self) -> NDArray[np.bool_]:
+    def _supports(self, contributions: NDArray[np.float64], winner: int) -> bool:
         """Where a question names specific concepts, only paths from those can support an answer."""
         subgraph = self.evidence.subgraph
         named = any(concept.specific for concept in self.evidence.grounding.concepts)
         fitting = np.array([c.specific or not named for c in subgraph.concepts], dtype=bool)
-        return np.asarray(fitting[subgraph.path_concepts[:, 0]])
+        relevant = self.totals(contributions * fitting[subgraph.path_concepts[:, 0]])
+        return bool(relevant[winner] - relevant.min() >= (NAMED_SUPPORT if named else SUPPORT))
 
     def _why_no_path(self, slot: int) -> NoPath:
         if slot in self.evidence.path_choices:

@@ -9,14 +9,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from kgstore.facts import Kind
 from kgstore.paths import Numbers, Subgraph
 from reasoning.devices import upload
 from reasoning.graph.links import Links, describe_links
 from reasoning.graph.wording import Wording, describe_wording
 from reasoning.names import NameEmbedder
 from retrieval.evidence import Evidence
-from retrieval.pruning import all_stated
+from retrieval.pruning import all_stated, any_extracted
 
 READ_HOPS = 3  # The reader has a place for this many steps. Longer paths count as links.
 # Loose links with an extracted fact are CITED. They form a graph of their own, so that loading a
@@ -106,8 +105,7 @@ def to_example(evidence: Evidence) -> Example:
     specific = np.array([concept.specific for concept in subgraph.concepts], dtype=bool)
     stated = all_stated(subgraph) & specific[subgraph.path_concepts[:, 0]]
     stated &= (subgraph.path_facts >= 0).sum(axis=1) <= READ_HOPS
-    extracted = np.array([*(fact.kind is Kind.EXTRACTED for fact in subgraph.facts), False])
-    cited = extracted[subgraph.path_facts].any(axis=1)
+    cited = any_extracted(subgraph)
     routes = np.select([stated, cited], [STATED, CITED], GENERAL).astype(np.int8)
 
     def part(route: int) -> tuple[Evidence, Subgraph, Numbers]:

@@ -104,7 +104,7 @@ class Model:
         """The examples as a batch, and the contributions of all its paths."""
         batch = collate(examples, self.names)
         wordings = [example.wording for example in examples if example.wording]
-        if rerank and wordings and self.reranker_weights:
+        if rerank and self.reranker_weights and not all(w.cited.all() for w in wordings):
             return batch, self.graph(batch, link_scale, partial(self._reranker.revise, wordings))
         return batch, self.graph(batch, link_scale)
 

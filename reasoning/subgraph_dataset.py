@@ -1,6 +1,5 @@
 """The subgraphs that `whypath retrieve --subgraphs` wrote, as a PyTorch Geometric dataset."""
 
-import warnings
 from bisect import bisect_right
 from collections.abc import Callable
 from itertools import accumulate
@@ -11,11 +10,8 @@ import polars as pl
 import safetensors.torch
 import torch
 
+from reasoning.geometric import Data, Dataset
 from retrieval.subgraphs.folder import CONCEPTS, QUESTIONS, Contents
-
-with warnings.catch_warnings():  # Users can do nothing about what PyTorch Geometric calls.
-    warnings.filterwarnings("ignore", message="`torch.jit.script` is deprecated")
-    from torch_geometric.data import Data, Dataset
 
 
 class QuestionData(Data):  # type: ignore[misc]

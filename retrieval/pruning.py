@@ -27,6 +27,12 @@ def all_stated(subgraph: Subgraph) -> NDArray[np.bool_]:
     return np.asarray(own[subgraph.path_facts].all(axis=1))
 
 
+def any_extracted(subgraph: Subgraph) -> NDArray[np.bool_]:
+    """[paths]: whether a path uses a fact from a sentence."""
+    extracted = np.array([*(fact.kind is Kind.EXTRACTED for fact in subgraph.facts), False])
+    return np.asarray(extracted[subgraph.path_facts].any(axis=1))
+
+
 def _detours(
     subgraph: Subgraph, question: Grounding, choices: Sequence[Grounding]
 ) -> NDArray[np.bool_]:

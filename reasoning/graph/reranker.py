@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from itertools import compress, cycle
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from retrieval.retriever import chunked
 SHORTLIST = 6  # chains for each question
 READER_SHARE = 0.4  # of the reader's logits, to which the reranker's are added
 READER_LIMIT = 8.0
+TRUST = 1.0  # Added to the logits, since training on the hard episodes leaves them too doubtful.
 NAME_TOKENS = 2  # A longer name is replaced by a letter.
 STEP_TOKENS = 16
 QUESTIONS_PER_CALL = 16
@@ -97,20 +99,25 @@ class Reranker(nn.Module):
         return [row[1:] for row in rows], outputs[packed.segments.argsort(stable=True), 2]
 
     def revise(self, wordings: Sequence[Wording], reading: Reading) -> Reading:
-        """The reading of these questions' paths, with all but the shortlisted chains ruled out."""
-        counts = [len(wording.anchors) for wording in wordings]
-        chains = list(map(Chains.of, wordings, reading.logits.cpu().split(counts)))
-        prompts = [
-            self.prompt(wording, own.best_path[:SHORTLIST].tolist()).tokens
-            for wording, own in zip(wordings, chains, strict=True)
-        ]
+        """The reading of these questions' paths, with all but the shortlisted chains ruled out.
+
+        Paths with an extracted fact stay as they were read. Its relation is only the nearest of
+        ConceptNet's, so "Glorps eat moss" would be judged by the word "desires".
+        """
+        logits = reading.logits.cpu().split([len(wording.anchors) for wording in wordings])
+        chains, prompts = [], []
+        for wording, own in zip(wordings, logits, strict=True):
+            chains.append(Chains.of(wording, own.masked_fill(torch.tensor(wording.cited), -1e4)))
+            prompts.append(self.prompt(wording, chains[-1].best_path[:SHORTLIST].tolist()).tokens)
         found = [rows for chunk in chunked(prompts, QUESTIONS_PER_CALL) for rows in self(chunk)[0]]
         rest = reading.logits.new_tensor([[RULED_OUT, 0.0]])
         added = [
             torch.cat([rows, rest])[np.minimum(own.of_path, len(rows))]
             for rows, own in zip(found, chains, strict=True)
         ]
-        return combined(reading, torch.cat(added))
+        trusted = torch.cat(added) + rest.new_tensor([TRUST, 0.0])
+        cited = torch.tensor(np.concatenate([w.cited for w in wordings]), device=rest.device)
+        return Reading(*map(partial(torch.where, cited), reading, combined(reading, trusted)))
 
     def _ids(self, text: str) -> list[int]:
         ids: list[int] = self.encoder.tokenizer.encode(f" {text}", add_special_tokens=False).ids

@@ -7,12 +7,12 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from reasoning.devices import matrix_dtype
+from reasoning.geometric import GCNConv, softmax
 from reasoning.graph.compgcn import CompGCN
 from reasoning.graph.path_gru import PathGRU
 from reasoning.paper.batching import Batch
 from reasoning.paper.configuration import Configuration
 from reasoning.paper.embeddings import SPARE_ROWS, WIDTH, Table
-from reasoning.paper.geometric import GCNConv, softmax
 from reasoning.paper.rgcn import RGCN
 
 WIDTHS = (WIDTH, 100, 50)  # of TransE, and after each convolution

@@ -18,9 +18,9 @@ from kgstore.memory import starter_facts
 from kgstore.progress import log, progress
 from kgstore.store import Graph, GraphStore
 from kgstore.tables import tidy_facts
+from reasoning.geometric import TransE
 from reasoning.names import relation_phrase
 from reasoning.paper.embeddings import WIDTH, Embeddings, Table, concept_codes, relation_codes
-from reasoning.paper.geometric import TransE
 from reasoning.paper.word_vectors import name_vectors
 
 BATCH = 4096

@@ -88,6 +88,7 @@ def _thinned(lesson: Lesson, rng: np.random.Generator) -> Lesson:
         steps=wording.steps[kept],
         priors=wording.priors[kept],
         signs=wording.signs[kept],
+        cited=wording.cited[kept],
         groups=numbered(wording.groups[kept]),
     )
     example = Example(
