@@ -54,7 +54,6 @@ class LinkBatch:
     """Several questions' `Links` as one graph. Names are rows of `Batch.names`."""
 
     paths: Tensor  # where these paths stand among the batch's
-    cited: Tensor  # [paths]
     questions: Tensor
     concepts: Tensor
     concept_questions: Tensor
@@ -66,6 +65,7 @@ class LinkBatch:
     by_length: list[tuple[Tensor, Tensor]]  # concepts [length + 1, paths], steps [length, paths]
     path_values: Tensor
     statements: Tensor
+    trust: Tensor
     groups: Tensor
 
 
@@ -127,7 +127,7 @@ def collate(examples: Sequence[Example], embed: NameEmbedder) -> Batch:
     linked, stated = order[routes[order] != STATED], np.flatnonzero(routes == STATED)
     links = [part for example in examples for part in example.links]
     wordings = [example.wording for example in examples if example.wording]
-    link_batch = collator.links(links, linked, routes == CITED) if links else None
+    link_batch = collator.links(links, linked) if links else None
     wording_batch = collator.wording(wordings, stated) if wordings else None
     names = embed(list(collator.rows))
     return Batch(names, (len(examples), width), collator.joined(cells), link_batch, wording_batch)
@@ -138,9 +138,7 @@ class Collator:
         self.device = device
         self.rows = {"": 0}
 
-    def links(
-        self, parts: Sequence[Links], paths: NDArray[np.intp], cited: NDArray[np.bool_]
-    ) -> LinkBatch:
+    def links(self, parts: Sequence[Links], paths: NDArray[np.intp]) -> LinkBatch:
         concept_counts = [len(part.concepts) for part in parts]
         order, by_length = self.walks(parts)
         groups = shifted([part.groups for part in parts], [len(part.groups) for part in parts])
@@ -149,7 +147,6 @@ class Collator:
         )
         return LinkBatch(
             paths=self.tensor(paths[order]),
-            cited=self.tensor(cited[paths[order]]),
             questions=self.tensor(self.named(part.question for part in parts)),
             concepts=self.tensor(self.named(name for part in parts for name in part.concepts)),
             concept_questions=self.tensor(np.repeat(np.arange(len(parts)), concept_counts)),
@@ -161,6 +158,7 @@ class Collator:
             by_length=by_length,
             path_values=self.tensor(np.concatenate([part.path_values for part in parts])[order]),
             statements=self.tensor(self.named(s for part in parts for s in part.statements)[order]),
+            trust=self.tensor(np.concatenate([part.trust for part in parts])[order]),
             groups=self.tensor(groups[order]),
         )
 

@@ -7,6 +7,8 @@ from kgstore.paths import Numbers, Subgraph
 from retrieval.grounding import Grounding
 from retrieval.question import Question
 
+ENCYCLOPEDIC = 100_000  # sentences, from which a text is general knowledge and not someone's notes
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -18,6 +20,7 @@ class Evidence:
     subgraph: Subgraph
     path_choices: Numbers  # [paths]: the choice that each path reaches
     version: str  # of the knowledge
+    encyclopedias: frozenset[str]  # the names of the loaded texts that are so large
 
     def as_json(self) -> dict[str, Any]:
         """The record that `retrieve` prints. Each choice's paths come cheapest first."""

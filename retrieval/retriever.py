@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from kgstore.paths import PathBudget, PathQuery, Subgraph
 from kgstore.store import Graph
-from retrieval.evidence import Evidence
+from retrieval.evidence import ENCYCLOPEDIC, Evidence
 from retrieval.grounding import Grounding, ground, ground_choice
 from retrieval.lexicon import Lexicon
 from retrieval.pruning import pruned
@@ -49,9 +49,10 @@ class Retriever:
             found = self._with_text(facts, groundings, choices)
         else:
             found = self.graph.paths(list(map(path_queries, groundings, choices)), self.budget)
+        large = frozenset(s.name for s in self.graph.sources if s.sentences >= ENCYCLOPEDIC)
         subgraphs = map(pruned, found, groundings, choices, repeat(self.budget))
         return [
-            Evidence(question, grounding, own, subgraph, subgraph.queries // 2, self.version)
+            Evidence(question, grounding, own, subgraph, subgraph.queries // 2, self.version, large)
             for question, grounding, own, subgraph in zip(
                 questions, groundings, choices, subgraphs, strict=True
             )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from kgstore.facts import Concept, Fact, Kind, fold
 from kgstore.store import Graph
+from retrieval.evidence import ENCYCLOPEDIC
 from retrieval.grounding import ground
 from retrieval.lexicon import Lexicon
 from retrieval.openie.arguments import Argument, is_ordinary
@@ -28,7 +29,6 @@ from retrieval.sentences.terms import query_terms
 from retrieval.words import STOP_WORDS, name_words
 
 SENTENCES = 3  # for each choice, from each text: a user's notes never compete with Wikipedia
-ENCYCLOPEDIC = 100_000  # sentences; a dictionary word in such a text is general knowledge
 
 _Cited = tuple[str, Sentence, Statement]  # with its source's name
 

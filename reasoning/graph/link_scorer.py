@@ -13,7 +13,6 @@ from reasoning.graph.path_gru import PathGRU
 WIDTH = 32
 MEANING = 4  # how much of a name's own vector is let in; more is only memorised
 INTENT = 4  # and of the question's
-CITED_TRUST = 0.5  # A search finds some sentence for every choice, right or wrong.
 SIMILARITY_SCALE = 4.0  # Cosines between names spread over about a quarter of a unit.
 
 
@@ -81,5 +80,5 @@ class LinkScorer(nn.Module):
         said = scale * (names @ questions.T)[batch.statements, path_owners, None]
         logits, values = self.head(torch.cat([torch.cat(rows), batch.path_values, said], 1)).T
         weights, _ = attend(logits, batch.groups)
-        contributions: Tensor = weights * values * torch.where(batch.cited > 0, CITED_TRUST, 1.0)
+        contributions: Tensor = weights * values * batch.trust
         return contributions

@@ -16,6 +16,7 @@ Values = NDArray[np.float32]
 CONCEPT_VALUES = 9
 FACT_VALUES = 2 + len(Kind) - 1
 PATH_VALUES = 8
+ENCYCLOPEDIA_TRUST = 0.1  # Its search finds some sentence for every choice, right or wrong.
 _KIND_NUMBERS = {kind: number for number, kind in enumerate(Kind)}
 
 
@@ -32,6 +33,7 @@ class Links:
     forward: NDArray[np.bool_]
     path_values: Values
     statements: list[str]  # [paths]: a path of one fact in words, and else nothing
+    trust: Values  # [paths]: what their contributions are multiplied by
     groups: Numbers  # [paths]: counts the distinct (mention, choice) from 0
 
 
@@ -105,6 +107,8 @@ def describe_links(evidence: Evidence, subgraph: Subgraph, choices: Numbers) -> 
         np.log1p(np.bincount(groups, direct)[groups]),
         np.log1p(np.bincount(choices, direct)[choices]),
     ]
+    doubted = np.array([*(fact.source in evidence.encyclopedias for fact in subgraph.facts), False])
+    trust = np.where(doubted[subgraph.path_facts].any(axis=1), ENCYCLOPEDIA_TRUST, 1)
     return Links(
         question=evidence.question.text,
         concepts=[concept.name for concept in concepts],
@@ -120,5 +124,6 @@ def describe_links(evidence: Evidence, subgraph: Subgraph, choices: Numbers) -> 
             f"{subgraph.facts[n].head} {relations[n]} {subgraph.facts[n].tail}" if alone else ""
             for n, alone in zip(subgraph.path_facts[:, 0].tolist(), direct.tolist(), strict=True)
         ],
+        trust=trust.astype(np.float32),
         groups=groups,
     )
