@@ -188,7 +188,7 @@ def retrieve(
         from retrieval.bulk_retrieval import retrieve_all
 
         with cluster_at(ray):
-            records = retrieve_all(knowledge, *scope, questions)
+            records = retrieve_all(knowledge, *scope, questions, total)
             for record in counted(records, name_of(file), total, printing=True):
                 print_json(record.as_json())
 

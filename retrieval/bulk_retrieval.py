@@ -1,13 +1,15 @@
-"""`retrieve` over a cluster's workers, which each open the same knowledge for themselves."""
+"""`retrieve` over several processes or a cluster, whose workers each open the knowledge."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 import orjson
 
-from kgstore.errors import StoreError
+from kgstore.cores import CORES
+from kgstore.errors import StoreError, WhypathError
 from kgstore.manifest import Selection
 from kgstore.paths import PathBudget
 from kgstore.servers import Servers
@@ -15,7 +17,10 @@ from retrieval.evidence import Evidence
 from retrieval.knowledge import KnowledgeBase
 from retrieval.question import Question
 from retrieval.retriever import CHUNK, Retriever, chunked
-from retrieval.workers import CLUSTER
+from retrieval.workers import CLUSTER, open_workers
+
+WORTH_A_PROCESS = 1500  # questions
+MAX_PROCESSES = 8  # More would wait for the one that prints.
 
 
 @dataclass(frozen=True)
@@ -45,17 +50,35 @@ def retrieve_all(
     selection: Selection,
     budget: PathBudget,
     questions: Iterable[Question],
+    total: int = 0,
 ) -> Iterator[Evidence | Record]:
-    """Each question's evidence, in order and in level memory: on the cluster, if there is one."""
+    """Each question's evidence, in order and in level memory.
+
+    The work goes to the cluster if there is one, and else to the cores if the `total` is large.
+    """
     retriever = knowledge.retriever(selection, budget)  # This also builds what workers will read.
-    if (workers := CLUSTER.get()) is None:
+    processes = min(CORES, MAX_PROCESSES, total // WORTH_A_PROCESS)
+    if processes < 2 and not CLUSTER.get():
         return retriever.stream(questions)
     selection = Selection(tuple(selection.only), tuple(selection.excluded))
     reading = _Reading(
         knowledge.home, knowledge.servers, knowledge.parser, selection, budget, retriever.version
     )
-    tasks = (workers.executor.submit(_records, reading, c) for c in chunked(questions, CHUNK))
-    return (record for task in workers.kept_busy(tasks) for record in task.result())
+    return _shared_out(reading, questions, processes)
+
+
+def _shared_out(
+    reading: _Reading, questions: Iterable[Question], processes: int
+) -> Iterator[Record]:
+    with open_workers(processes) as workers:
+        tasks = (workers.executor.submit(_records, reading, c) for c in chunked(questions, CHUNK))
+        try:
+            for task in workers.kept_busy(tasks):
+                yield from task.result()
+        except BrokenProcessPool:
+            raise WhypathError(
+                "A worker was killed, perhaps for want of memory. Free some, and run it again."
+            ) from None
 
 
 def _records(reading: _Reading, questions: list[Question]) -> list[Record]:

@@ -45,7 +45,7 @@ class Baseline:
         return [self._select(query, groups) for query in request]
 
     def _select(self, query: PathQuery, groups):
-        sources, targets = ({self.numbers[key] for key in keys} for keys in query)
+        sources, targets = ({self.numbers[key] for key in keys} for keys in query[:2])
         quota = self.budget.quota(query)
         ranked = []
         for group in product(sources, targets, range(2, self.budget.hops + 2)):
