@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
 from itertools import compress, cycle
 from typing import NamedTuple
 
@@ -117,7 +116,11 @@ class Reranker(nn.Module):
         ]
         trusted = torch.cat(added) + rest.new_tensor([TRUST, 0.0])
         cited = torch.tensor(np.concatenate([w.cited for w in wordings]), device=rest.device)
-        return Reading(*map(partial(torch.where, cited), reading, combined(reading, trusted)))
+        revised = combined(reading, trusted)
+        return Reading(
+            reading.logits.where(cited, revised.logits),
+            reading.polarity.where(cited, revised.polarity),
+        )
 
     def _ids(self, text: str) -> list[int]:
         ids: list[int] = self.encoder.tokenizer.encode(f" {text}", add_special_tokens=False).ids
