@@ -5,9 +5,9 @@ Heavy libraries are imported where they are used, so that `stats` stays instant.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from platformdirs import user_data_path
 
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from retrieval.sentences.loading import TextJob
     from retrieval.sentences.ranking import Hit
     from retrieval.sentences.store import SentenceStore
+
+Result = TypeVar("Result")
 
 EVERYTHING = Selection()
 
@@ -156,27 +158,27 @@ class KnowledgeBase:
         from kgstore.paths import PathBudget
         from retrieval.retriever import Retriever
 
-        graph = self.graph(selection)
-        lexicon, finder = self.lexicon(graph), None
-        if sources := [source for source in graph.sources if source.sentences]:
-            from retrieval.text_facts import TextFactFinder
+        def opened() -> Retriever:
+            graph = self.graph(selection)
+            lexicon, finder = self.lexicon(graph), None
+            if sources := [source for source in graph.sources if source.sentences]:
+                from retrieval.text_facts import TextFactFinder
 
-            try:
                 finder = TextFactFinder(self._texts(sources), graph, lexicon)
-            except StoreError:
-                if set(sources) <= set(self.store.manifest().sources):
-                    raise
-                return self.retriever(selection, budget)  # A writer has just replaced a text.
-        return Retriever(graph, lexicon, budget or PathBudget(), finder)
+            return Retriever(graph, lexicon, budget or PathBudget(), finder)
+
+        return self._despite_writers(opened)
 
     def search(self, text: str, limit: int = 10, selection: Selection = EVERYTHING) -> list[Hit]:
         """The sentences that best match some words, best first."""
         from retrieval.sentences.ranking import search
 
-        sources = [source for source in self.store.manifest().select(selection) if source.sentences]
-        if not sources:
+        def found() -> list[Hit]:
+            if sources := [s for s in self.store.manifest().select(selection) if s.sentences]:
+                return search(self._sentence_stores()[0], sources, text, limit)
             raise InputError("There is no text to search. Load one with: whypath load text PATH")
-        return search(self._sentence_stores()[0], sources, text, limit)
+
+        return self._despite_writers(found)
 
     def stats(self, selection: Selection = EVERYTHING) -> dict[str, Any]:
         manifest = self.store.manifest()
@@ -198,6 +200,16 @@ class KnowledgeBase:
             "version": version_of(sources),
             "location": self.store.location,
         }
+
+    def _despite_writers(self, read: Callable[[], Result]) -> Result:
+        """Read again if a writer has replaced, and so deleted, a text that was being opened."""
+        while True:
+            before = self.store.manifest().sources
+            try:
+                return read()
+            except (StoreError, OSError):
+                if self.store.manifest().sources == before:
+                    raise
 
     def _texts(self, sources: Sequence[Source]) -> list[Text]:
         from retrieval.openie.extractor import Text

@@ -100,7 +100,7 @@ def test_readers_see_whole_texts_while_a_writer_works(home, saved):
 
     load("hum")
     with ThreadPoolExecutor() as pool:
-        writing = pool.submit(lambda: [load(word) for word in ("rest", "hum", "rest", "fly")])
+        writing = pool.submit(lambda: [load(word) for word in ("rest", "sip", "buzz", "fly")])
         while not writing.done():
             hits = KnowledgeBase(home).search("bees")
             assert len(hits) == 2 and len({hit.sentence.text.split()[1] for hit in hits}) == 1

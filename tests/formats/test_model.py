@@ -25,7 +25,7 @@ def test_it_gives_the_scores_that_it_gave(home, monkeypatch):
     shutil.copytree(HERE / "store-1", home)
     monkeypatch.chdir(HERE / "model-1")
     monkeypatch.setattr(encoder, "matrix_dtype", lambda _: torch.float32)  # on every machine
-    reasoner = Reasoner(model=".", device="cpu")
+    reasoner = Reasoner(model=".", exclude_sources=["notes"], device="cpu")  # It needs no parser.
     for case in json.loads(Path("scores.json").read_text(encoding="utf-8")):
         choices = reasoner.ask(case["question"], case["choices"]).choices
         assert [c.text_score for c in choices] == pytest.approx(case["text"], abs=1e-3)
