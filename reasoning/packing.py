@@ -39,9 +39,9 @@ class Block:
 class Packed:
     """Sequences in blocks of equal length.
 
-    Padding would change the order of attention's sums. Without it, a sequence's vectors do not
-    depend on what it is packed with. A segment is a prefix or a branch; segments are numbered in
-    the order in which they were given.
+    Padding would change the order of attention's sums. On a CPU there is none, so a sequence's
+    vectors do not depend on what it is packed with. A segment is a prefix or a branch; segments
+    are numbered in the order in which they were given, and the padding comes after them all.
     """
 
     ids: Tensor  # [tokens]
@@ -52,14 +52,20 @@ class Packed:
 
     def means(self, states: Tensor) -> Tensor:
         """Each segment's mean vector: [tokens, width] to [segments, width]."""
-        sums = states.new_zeros(len(self.sizes), states.shape[1])
-        return sums.index_add(0, self.segments, states) / self.sizes[:, None]
+        sums = states.new_zeros(len(self.sizes) + 1, states.shape[1])
+        return sums.index_add(0, self.segments, states)[:-1] / self.sizes[:, None]
+
+
+def room(lengths: list[int], device: torch.device) -> list[int]:
+    """The sequences' lengths with padding. A GPU is slowed by many blocks, and not by padding."""
+    longest = max(lengths)
+    return lengths if device.type == "cpu" else [min(longest, 1 << n.bit_length()) for n in lengths]
 
 
 def pack(sequences: Sequence[Tokens], device: torch.device) -> Packed:
     """Lay out at least one sequence for the encoder."""
     first_segment = np.cumsum([0] + [1 + len(tokens.branches) for tokens in sequences]).tolist()
-    lengths = [len(tokens) for tokens in sequences]
+    lengths = room([len(tokens) for tokens in sequences], device)
     ids: list[int] = []
     positions: list[int] = []
     segments: list[int] = []
@@ -74,11 +80,15 @@ def pack(sequences: Sequence[Tokens], device: torch.device) -> Packed:
                 ids += part
                 positions += range(offset, offset + len(part))
                 segments += [first_segment[member] + number] * len(part)
+            if padding := [0] * (length - len(tokens)):
+                ids += padding
+                positions += padding
+                segments += [first_segment[-1]] * len(padding)
         mask = None
-        if any(sequences[member].branches for member in members):
-            owner = torch.tensor(segments[start:]).view(len(members), 1, 1, length)
-            mask = upload((owner == owner[..., :1]) | (owner == owner.mT), device)
+        if any(len(sequences[member].prefix) < length for member in members):
+            owner = upload(torch.tensor(segments[start:]), device).view(len(members), 1, 1, length)
+            mask = (owner == owner[..., :1]) | (owner == owner.mT)
         blocks.append(Block(len(members), length, mask))
     columns = upload(torch.from_numpy(np.array([ids, positions, segments], np.int64)), device)
-    sizes = upload(torch.from_numpy(np.bincount(segments, minlength=first_segment[-1])), device)
-    return Packed(columns[0], columns[1], columns[2], sizes, blocks)
+    sizes = np.bincount(segments, minlength=first_segment[-1])[: first_segment[-1]]
+    return Packed(columns[0], columns[1], columns[2], upload(torch.tensor(sizes), device), blocks)

@@ -10,8 +10,8 @@ from statistics import fmean
 from kgstore.facts import fold
 from kgstore.paths import Path
 from reasoning.episodes.phrasing import Phraser
-from reasoning.episodes.vocabulary import Relation, Split, domains
-from reasoning.episodes.worlds import Step, World, invented_names
+from reasoning.episodes.vocabulary import Pattern, Relation, Split, Step, domains
+from reasoning.episodes.worlds import World, invented_names
 from retrieval.question import Question
 
 # How often training sees each sort of question.
@@ -25,6 +25,7 @@ SORTS = {
 }
 HOPS = {"one hop": 1, "two hops": 2, "three hops": 3}
 QUESTIONS_PER_WORLD = 24
+PATTERN_SHARE = 0.25  # of the drafts, where the domain has patterns of their sort
 
 
 @dataclass(frozen=True)
@@ -117,11 +118,14 @@ class _Author:
         return Episode(sort, replace(question, answer=answer), draft.conditions)
 
     def _draft(self, sort: str) -> _Draft | None:
+        patterns = [pattern for pattern in self.world.domain.patterns if _sort(pattern) == sort]
+        wanted = patterns and self.rng.random() < PATTERN_SHARE
+        pattern = self.rng.choice(patterns) if wanted else None
         if sort in HOPS:
-            return self._chain(HOPS[sort])
+            return self._chain(HOPS[sort], pattern)
         if sort == "conjunction":
-            return self._conjunction()
-        return self._negation() if sort == "negation" else self._unanswerable()
+            return self._conjunction(pattern)
+        return self._negation(pattern) if sort == "negation" else self._unanswerable()
 
     def _plainness(self, draft: _Draft) -> float:
         """The share of a draft's steps that it calls by a word of their relation's name."""
@@ -129,15 +133,16 @@ class _Author:
         steps = [step for condition in draft.conditions for step in condition.steps]
         return fmean(bool(said & self.spelled.get(step.relation, set())) for step in steps)
 
-    def _chain(self, hops: int) -> _Draft | None:
-        steps, visited = self.world.walk(self._start(), hops)
+    def _chain(self, hops: int, pattern: Pattern | None = None) -> _Draft | None:
+        along = pattern.chains[0] if pattern else ()
+        steps, visited = self.world.walk(self._start(along), hops, along)
         if len(steps) < hops:
             return None
         start, right = visited[0], self.world.follow(visited[0], steps)
         wrong = [
             thing for thing in self._tempting(start, steps, visited[1:-1]) if thing not in right
         ]
-        text = self.phraser.chain(start, steps)
+        text = self.phraser.written(pattern, start) if pattern else self.phraser.chain(start, steps)
         return _Draft(text, (Condition(start, tuple(steps)),), visited[-1], wrong)
 
     def _unanswerable(self) -> _Draft | None:
@@ -152,17 +157,17 @@ class _Author:
         text = Phraser(other, self.rng, self.split == "test").chain(start, steps)
         return _Draft(text, (Condition(start, steps),), None, [draft.answer or "", *draft.wrong])
 
-    def _negation(self) -> _Draft | None:
+    def _negation(self, pattern: Pattern | None) -> _Draft | None:
         rng, world = self.rng, self.world
-        if world.denials and rng.random() < 0.25:
+        if not pattern and world.denials and rng.random() < 0.25:
             start, step, answer = rng.choice(world.denials)
             steps, right = [step], world.follow(start, [step])
             wrong = [*right, *self._tempting(start, steps, [])]
             denied = {end for head, how, end in world.denials if (head, how) == (start, step)}
             wrong = [thing for thing in wrong if thing not in denied]
         else:
-            start = rng.choice(self.things)
-            steps, _ = world.walk(start, rng.choice([1, 1, 1, 2]))
+            start = self._start(pattern.chains[0]) if pattern else rng.choice(self.things)
+            steps = pattern.chains[0] if pattern else world.walk(start, rng.choice([1, 1, 1, 2]))[0]
             right = world.follow(start, steps)
             others = [thing for thing in self._tempting(start, steps, []) if thing not in right]
             wrong = [thing for thing in right if thing != start]
@@ -170,28 +175,34 @@ class _Author:
                 return None
             answer = rng.choice(others[:3])
         return _Draft(
-            self.phraser.negative(start, steps),
+            self.phraser.written(pattern, start)
+            if pattern
+            else self.phraser.negative(start, steps),
             (Condition(start, tuple(steps), False),),
             answer,
             wrong,
         )
 
-    def _conjunction(self) -> _Draft | None:
-        rng, world, hub = self.rng, self.world, self.rng.choice(self.invented)
-        conditions = []
-        for _ in range(2):
-            steps, visited = world.walk(hub, rng.choice([1, 1, 1, 1, 1, 2]))
-            conditions.append(
-                Condition(visited[-1], tuple(step.reverse for step in reversed(steps)))
-            )
+    def _conjunction(self, pattern: Pattern | None) -> _Draft | None:
+        rng, world, conditions = self.rng, self.world, []
+        outward = list(map(_reversed, pattern.chains)) if pattern else [(), ()]
+        hub = self._start(outward[0]) if pattern else rng.choice(self.invented)
+        for along in outward:
+            steps, visited = world.walk(hub, len(along) or rng.choice([1, 1, 1, 1, 1, 2]), along)
+            if len(steps) < len(along):
+                return None
+            conditions.append(Condition(visited[-1], _reversed(steps)))
         first, second = (world.follow(c.start, c.steps) for c in conditions)
         starts = {condition.start for condition in conditions}
         only_first = [thing for thing in first if thing not in second and thing not in starts]
         only_second = [thing for thing in second if thing not in first and thing not in starts]
         if len(starts) < 2 or not only_first or not only_second:
             return None
-        but_not = rng.random() < 0.15
-        text = self.phraser.both([(c.start, c.steps) for c in conditions], but_not)
+        but_not = pattern.negated if pattern else rng.random() < 0.15
+        if pattern:
+            text = self.phraser.written(pattern, *(c.start for c in conditions))
+        else:
+            text = self.phraser.both([(c.start, c.steps) for c in conditions], but_not)
         near = self._tempting(conditions[0].start, conditions[0].steps, [])
         near = [thing for thing in near if thing not in first and thing not in starts]
         if but_not:
@@ -199,7 +210,9 @@ class _Author:
             return _Draft(text, denied, only_first[0], [hub, *only_second[:2], *near])
         return _Draft(text, tuple(conditions), hub, [*only_first[:2], *only_second[:2], *near])
 
-    def _start(self) -> str:
+    def _start(self, steps: Sequence[Step]) -> str:
+        if steps:
+            return self.rng.choice(self.world.things[steps[0].reverse.reaches])
         return self.rng.choice(self.invented if self.rng.random() < 0.85 else self.things)
 
     def _tempting(self, start: str, steps: Sequence[Step], on_the_way: Sequence[str]) -> list[str]:
@@ -219,6 +232,16 @@ class _Author:
         near += alike[:2]
         rng.shuffle(near)
         return [thing for thing in near + alike if thing != start]
+
+
+def _sort(pattern: Pattern) -> str:
+    if pattern.chains[1:]:
+        return "conjunction"
+    return "negation" if pattern.negated else list(HOPS)[len(pattern.chains[0]) - 1]
+
+
+def _reversed(steps: Sequence[Step]) -> tuple[Step, ...]:
+    return tuple(step.reverse for step in reversed(steps))
 
 
 def _beginnings(text: str) -> set[str]:

@@ -4,8 +4,8 @@ import random
 import re
 from collections.abc import Sequence
 
-from reasoning.episodes.vocabulary import Domain
-from reasoning.episodes.worlds import Step, plural
+from reasoning.episodes.vocabulary import Domain, Pattern, Step
+from reasoning.episodes.worlds import plural
 from retrieval.words import lemma
 
 # In a frame, {it} is a noun phrase for the answer, {does} a verb phrase, and {type} its type.
@@ -135,6 +135,9 @@ class Phraser:
             "{}, and {}",
         ]
         return self._verb_question(last, rng.choice(forms).format(first, second))
+
+    def written(self, pattern: Pattern, *starts: str) -> str:
+        return self._finish(pattern.text.format(*starts))
 
     def _noun(self, start: str, steps: Sequence[Step], as_noun: float = 0.65) -> str:
         """A noun phrase for where `steps` lead. Only a name or a possessive takes "'s"."""

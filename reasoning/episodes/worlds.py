@@ -3,31 +3,10 @@
 import random
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
-from reasoning.episodes.vocabulary import Domain, Relation
+from reasoning.episodes.vocabulary import Domain, Relation, Step
 
 Triple = tuple[str, str, str]
-
-
-@dataclass(frozen=True)
-class Step:
-    """A relation, walked from head to tail if `forward`. A symmetric one is always forward."""
-
-    relation: Relation
-    forward: bool
-
-    @classmethod
-    def of(cls, relation: Relation, forward: bool) -> "Step":
-        return cls(relation, forward or relation.symmetric)
-
-    @property
-    def reverse(self) -> "Step":
-        return Step.of(self.relation, not self.forward)
-
-    @property
-    def reaches(self) -> str:
-        return self.relation.tail if self.forward else self.relation.head
 
 
 def invented_names(rng: random.Random, count: int) -> list[str]:
@@ -92,9 +71,11 @@ class World:
             reached = list(dict.fromkeys(after))
         return reached
 
-    def walk(self, start: str, length: int) -> tuple[list[Step], list[str]]:
-        """A random simple path, shorter than `length` only at a dead end. It favours facts' own
-        direction, as people's questions do."""
+    def walk(
+        self, start: str, length: int, along: Sequence[Step] = ()
+    ) -> tuple[list[Step], list[str]]:
+        """A random simple path, shorter than `length` only at a dead end. Unless it is told which
+        steps to go `along`, it favours facts' own direction, as people's questions do."""
         steps: list[Step] = []
         visited = [start]
         while len(steps) < length:
@@ -102,7 +83,7 @@ class World:
                 (step, there, (2 if step.forward else 1) / len(ends))
                 for step, ends in self.links[visited[-1]].items()
                 for there in ends
-                if there not in visited
+                if there not in visited and (not along or step == along[len(steps)])
             ]
             if not options:
                 break

@@ -102,7 +102,8 @@ def _exercise(reranker: Reranker, lesson: Lesson, reading: Reading) -> Exercise:
 
 def _loss(reranker: Reranker, exercises: Sequence[Exercise]) -> Tensor:
     added, by_token = reranker([exercise.prompt.tokens for exercise in exercises])
-    by_exercise = by_token.split([len(exercise.asked) for exercise in exercises])
+    sizes = [len(exercise.asked) for exercise in exercises]
+    by_exercise = by_token[: sum(sizes)].split(sizes)
     losses = []
     for exercise, rows, logits in zip(exercises, added, by_exercise, strict=True):
         loss = _chain_loss(combined(exercise.reading, rows), exercise.verdicts)

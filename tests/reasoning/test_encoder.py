@@ -8,7 +8,7 @@ from reasoning.devices import choose_device, matrix_dtype
 from reasoning.encoder import Encoder
 from reasoning.matrices import Frozen, project, usual_rows
 from reasoning.names import NameEmbedder, relation_phrase
-from reasoning.packing import Tokens, pack
+from reasoning.packing import Tokens, pack, room
 from reasoning.pretrained import Pretrained
 from tests.encoders import write_encoder
 
@@ -36,6 +36,16 @@ def test_a_branch_reads_as_if_it_were_the_only_one(tiny_encoder):
     for number, branch in enumerate(branches, 1):
         alone = pack([Tokens(prefix, [branch])], CPU)
         assert torch.allclose(alone.means(encoder(alone)), together[[0, number]], atol=TOLERANCE)
+
+
+def test_a_gpus_padding_changes_no_vector(tiny_encoder, monkeypatch):
+    encoder = Encoder(Pretrained(str(tiny_encoder)), CPU)
+    sequences = [Tokens(range(4, 4 + n), [[5, 6], [7]] * (n % 2)) for n in (9, 2, 14, 3, 10, 40)]
+    plain = pack(sequences, CPU)
+    monkeypatch.setattr("reasoning.packing.room", lambda ns, _: room(ns, torch.device("cuda")))
+    padded = pack(sequences, CPU)
+    assert len(padded.blocks) < len(plain.blocks) and len(padded.ids) > len(plain.ids)
+    assert torch.allclose(*(p.means(encoder(p)) for p in (plain, padded)), atol=TOLERANCE)
 
 
 def test_filler_rows_change_neither_vectors_nor_gradients(tiny_encoder, monkeypatch):
