@@ -13,7 +13,7 @@ device_option = options.remembered("--device", help="auto, cpu, cuda or cuda:N. 
 
 
 @click.command()
-@click.argument("file", type=options.FILE)
+@click.argument("files", nargs=-1, required=True, type=options.FILE)
 @click.option(
     "--dev", type=options.FILE, required=True, help="Questions that pick the best weights."
 )
@@ -42,7 +42,7 @@ device_option = options.remembered("--device", help="auto, cpu, cuda or cuda:N. 
 @options.budget_options
 @options.reading_options
 def train(
-    file: Path, dev: Path, out: Path, preset: str, start: str | None, **settings: Any
+    files: tuple[Path, ...], dev: Path, out: Path, preset: str, start: str | None, **settings: Any
 ) -> None:
     """Train a model on labelled questions and the loaded knowledge.
 
@@ -56,7 +56,8 @@ def train(
         configuration = paper.configuration(start is not None, **settings)
     else:
         paper.refuse_paper_options()
-    questions, dev_questions = labelled_questions(file), labelled_questions(dev)
+    questions = [question for file in files for question in labelled_questions(file)]
+    dev_questions = labelled_questions(dev)
     from reasoning.description import model_folder
     from reasoning.devices import choose_device
     from reasoning.training import job, team

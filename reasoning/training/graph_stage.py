@@ -13,9 +13,10 @@ from reasoning.batching import Example, collate, to_example
 from reasoning.devices import upload
 from reasoning.graph.model import choice_sums
 from reasoning.model import Model
+from reasoning.training.lessons import Lesson
 from reasoning.training.loop import Run, bucketed, fit
 from reasoning.training.objectives import choice_loss
-from reasoning.training.reader_stage import Lesson, lesson_loss
+from reasoning.training.reader_stage import lesson_loss
 from retrieval.question import MAX_CHOICES, Question
 from retrieval.retriever import CHUNK, Retriever, chunked
 

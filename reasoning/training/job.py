@@ -23,9 +23,10 @@ from reasoning.description import (
 from reasoning.model import Model
 from reasoning.pretrained import Pretrained
 from reasoning.training.graph_stage import Dataset, calibrate, train_graph
+from reasoning.training.lessons import prepare_lessons
 from reasoning.training.loop import Run
 from reasoning.training.objectives import accuracy
-from reasoning.training.reader_stage import prepare_lessons, train_reader
+from reasoning.training.reader_stage import train_reader
 from reasoning.training.rerank_stage import train_reranker
 from reasoning.training.text_stage import train_text
 from retrieval.question import Question

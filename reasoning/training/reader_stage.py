@@ -2,99 +2,27 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 import torch
 import torch.nn.functional as F
-from numpy.typing import NDArray
 from torch import Tensor
 
-from kgstore.facts import Kind
-from kgstore.manifest import Source
-from kgstore.memory import graph_of
-from kgstore.paths import PathBudget
-from kgstore.progress import progress
-from reasoning.batching import Example, collate, to_example
+from reasoning.batching import collate
 from reasoning.devices import upload
-from reasoning.episodes.generator import generate
-from reasoning.episodes.vocabulary import Split
-from reasoning.graph.links import numbered
 from reasoning.graph.model import choice_sums
 from reasoning.graph.path_reader import PathReader
 from reasoning.model import Model
 from reasoning.names import NameEmbedder
+from reasoning.training.lessons import Lesson, prepare_lessons
 from reasoning.training.loop import Run, already_fitted, bucketed, fit
 from reasoning.training.objectives import accuracy, choice_loss
-from retrieval.lexicon import Lexicon
-from retrieval.question import Question
-from retrieval.retriever import Retriever, chunked
+from retrieval.retriever import chunked
 
 BATCH = 32
 EPOCHS = 4
 DEV_WORLDS = 60
 TEXT_NOISE = 2.0  # The spread of the stand-in text scores, which know nothing of an invented world.
-BUDGET = PathBudget(paths=4)  # The search from a specific concept widens this.
-OTHER_PATHS = 8  # for each episode; the rest would take most of the time, and teach little
-
-
-@dataclass(frozen=True)
-class Lesson:
-    """An episode's evidence, with what each path should count for."""
-
-    sort: str
-    question: Question
-    example: Example
-    verdicts: NDArray[np.int64]
-
-
-def prepare_lessons(split: Split, worlds: int, seed: int, drills: bool = False) -> list[Lesson]:
-    """Generate episodes, and retrieve their evidence as any user's would be.
-
-    Drills keep only a few of their paths.
-    """
-    lessons, rng = [], np.random.default_rng(seed)
-    with progress("episodes", worlds, "world") as bar:
-        for world, episodes in generate(split, worlds, seed, drills=drills):
-            facts = pl.DataFrame(list(world.facts), ["head", "relation", "tail"], orient="row")
-            graph = graph_of({Source("world", Kind.USER): facts})
-            found = Retriever(graph, Lexicon.of(graph), BUDGET).retrieve(
-                [e.question for e in episodes]
-            )
-            for episode, evidence in zip(episodes, found, strict=True):
-                verdicts = [episode.verdict(path, world) for path in evidence.subgraph.paths()]
-                if any(verdicts) or (verdicts and episode.question.answer is None):
-                    lesson = Lesson(
-                        episode.sort, episode.question, to_example(evidence), np.array(verdicts)
-                    )
-                    lessons.append(_thinned(lesson, rng) if drills else lesson)
-            bar.update()
-    return lessons
-
-
-def _thinned(lesson: Lesson, rng: np.random.Generator) -> Lesson:
-    """Keep the relevant paths, and mostly those others that are easy to mistake for them."""
-    example, wording, relevant = lesson.example, lesson.example.wording, lesson.verdicts != 0
-    assert wording
-    relations = wording.steps[..., 0]
-    used = relations >= 0
-    likeness = np.mean(np.isin(relations, relations[relevant]), axis=1, where=used)
-    priority = 9 * relevant + likeness - 0.1 * used.sum(axis=1) + 0.7 * rng.random(len(relevant))
-    kept = np.sort(np.argsort(-priority)[: relevant.sum() + OTHER_PATHS])
-    wording = replace(
-        wording,
-        anchors=wording.anchors[kept],
-        steps=wording.steps[kept],
-        priors=wording.priors[kept],
-        signs=wording.signs[kept],
-        cited=wording.cited[kept],
-        groups=numbered(wording.groups[kept]),
-    )
-    example = Example(
-        example.choices, example.path_choices[kept], example.routes[kept], [], wording
-    )
-    return replace(lesson, example=example, verdicts=lesson.verdicts[kept])
 
 
 def lesson_loss(reader: PathReader, lessons: Sequence[Lesson], embed: NameEmbedder) -> Tensor:

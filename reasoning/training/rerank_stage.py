@@ -16,8 +16,8 @@ from reasoning.batching import collate
 from reasoning.graph.path_reader import Reading
 from reasoning.graph.reranker import Chains, Prompt, Reranker, combined
 from reasoning.model import Model
+from reasoning.training.lessons import Lesson, prepare_lessons
 from reasoning.training.loop import Run, already_fitted, bucketed, fit
-from reasoning.training.reader_stage import Lesson, prepare_lessons
 from retrieval.retriever import CHUNK, chunked
 
 BATCH = 16

@@ -6,8 +6,9 @@ import torch
 from reasoning.batching import collate, to_example
 from reasoning.graph.model import choice_sums
 from reasoning.model import Model
+from reasoning.training.lessons import prepare_lessons
 from reasoning.training.objectives import choice_loss
-from reasoning.training.reader_stage import lesson_loss, prepare_lessons
+from reasoning.training.reader_stage import lesson_loss
 from retrieval.knowledge import KnowledgeBase
 from retrieval.question import Question
 

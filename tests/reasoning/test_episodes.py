@@ -5,7 +5,7 @@ import pytest
 from kgstore.facts import fold
 from reasoning.episodes.generator import SORTS, generate
 from reasoning.episodes.vocabulary import DEV, TEST, domains
-from reasoning.training.reader_stage import prepare_lessons
+from reasoning.training.lessons import prepare_lessons
 
 
 def test_held_out_domains_are_not_trained_on():

@@ -7,7 +7,7 @@ from reasoning.batching import to_example
 from reasoning.description import serialized
 from reasoning.graph.reranker import SHORTLIST, Chains
 from reasoning.model import Model
-from reasoning.training.reader_stage import prepare_lessons
+from reasoning.training.lessons import prepare_lessons
 from retrieval.question import Question
 
 FACTS = """head\trelation\ttail
