@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kgstore.facts import Concept, Fact
-from kgstore.paths import Numbers, PathBudget, PathQuery, Subgraph, used
+from kgstore.paths import Numbers, PathBudget, PathQuery, Subgraph
 
 
 @dataclass(frozen=True)
@@ -67,10 +67,10 @@ def subgraphs(
 ) -> list[Subgraph]:
     """Split selected paths by request. `ends` holds the head and tail of every numbered fact."""
     hops = selected.rows.shape[1] // 2 - 1
-    concept_rows, fact_rows = selected.rows[:, 1 : hops + 2], selected.rows[:, hops + 2 :]
-    all_concepts, all_facts = used(concept_rows), used(fact_rows)
-    concept_of = dict(zip(all_concepts.tolist(), read_concepts(all_concepts), strict=True))
-    fact_of = dict(zip(all_facts.tolist(), read_facts(all_facts), strict=True))
+    all_concepts, concept_rows = _distinct(selected.rows[:, 1 : hops + 2])
+    all_facts, fact_rows = _distinct(selected.rows[:, hops + 2 :])
+    concept_of, fact_of = read_concepts(all_concepts).__getitem__, read_facts(all_facts).__getitem__
+    ends = np.searchsorted(all_concepts, ends[all_facts])
     first_query = np.cumsum([0, *map(len, requests)], dtype=np.int32)
     bounds = np.searchsorted(selected.queries, first_query)
     found = []
@@ -78,7 +78,11 @@ def subgraphs(
         part = slice(bounds[number], bounds[number + 1])
         queries, costs = selected.queries[part] - first_query[number], selected.rows[part, 0]
         paths = concept_rows[part], fact_rows[part]
-        found.append(
-            Subgraph.of(queries, costs, *paths, concept_of.__getitem__, fact_of.__getitem__, ends)
-        )
+        found.append(Subgraph.of(queries, costs, *paths, concept_of, fact_of, ends))
     return found
+
+
+def _distinct(numbers: Numbers) -> tuple[Numbers, Numbers]:
+    """The distinct numbers less the padding, and `numbers` as places among them."""
+    distinct, places = np.unique(np.append(numbers, np.int32(-1)), return_inverse=True)
+    return distinct[1:], (places[:-1] - 1).astype(np.int32).reshape(numbers.shape)

@@ -94,15 +94,16 @@ class Subgraph:
         ends: Numbers,
     ) -> "Subgraph":
         """Paths that a larger graph numbers, with their concepts and facts numbered afresh."""
-        concepts, facts = used(path_concepts), used(path_facts)
+        concepts, concept_places = _renumbering(path_concepts)
+        facts, fact_places = _renumbering(path_facts)
         return cls(
             concepts=list(map(concept_of, concepts.tolist())),
             facts=list(map(fact_of, facts.tolist())),
-            ends=_renumbered(ends[facts], concepts),
+            ends=concept_places.take(ends.take(facts, axis=0)),
             queries=queries,
             costs=costs.copy(),
-            path_concepts=_renumbered(path_concepts, concepts),
-            path_facts=_renumbered(path_facts, facts),
+            path_concepts=concept_places.take(path_concepts),
+            path_facts=fact_places.take(path_facts),
         )
 
     @property
@@ -140,12 +141,11 @@ class Subgraph:
         return found
 
 
-def used(numbers: Numbers) -> Numbers:
-    """The distinct numbers in order, less the padding."""
-    ordered = np.sort(numbers, axis=None)
-    distinct: Numbers = ordered[np.diff(ordered, prepend=-1) > 0]
-    return distinct
-
-
-def _renumbered(numbers: Numbers, kept: Numbers) -> Numbers:
-    return np.where(numbers < 0, -1, np.searchsorted(kept, numbers)).astype(np.int32)
+def _renumbering(numbers: Numbers) -> tuple[NDArray[np.intp], Numbers]:
+    """The distinct numbers in order, and a table of their places, which keeps the padding."""
+    present = np.zeros(numbers.max(initial=0) + 2, dtype=bool)
+    present[numbers] = True
+    [distinct] = present[:-1].nonzero()
+    places = np.empty(len(present), dtype=np.int32)
+    places[distinct], places[-1] = np.arange(len(distinct)), -1
+    return distinct, places

@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from kgstore.facts import Fact
 from kgstore.paths import Numbers, Subgraph
 from retrieval.grounding import Grounding
 from retrieval.question import Question
@@ -25,21 +29,21 @@ class Evidence:
     def as_json(self) -> dict[str, Any]:
         """The record that `retrieve` prints. Each choice's paths come cheapest first."""
         question, subgraph = self.question, self.subgraph
-        facts = [fact.as_json() for fact in subgraph.facts]
-        names = [concept.name for concept in subgraph.concepts]
-        paths: list[list[dict[str, Any]]] = [[] for _ in self.choice_groundings]
         order = subgraph.costs.argsort(kind="stable")
-        columns = self.path_choices, subgraph.costs, subgraph.path_concepts, subgraph.path_facts
-        for choice, cost, concepts, steps in zip(
-            *(c[order].tolist() for c in columns), strict=True
-        ):
-            paths[choice].append(
-                {
-                    "cost": cost,
-                    "concepts": [names[number] for number in concepts if number >= 0],
-                    "facts": [facts[number] for number in steps if number >= 0],
-                }
-            )
+        steps = subgraph.path_facts[order]
+        columns = (
+            self.path_choices[order],
+            subgraph.costs[order],
+            (steps >= 0).sum(axis=1),
+            _objects([concept.name for concept in subgraph.concepts])[
+                subgraph.path_concepts[order]
+            ],
+            _objects(list(map(Fact.as_json, subgraph.facts)))[steps],
+        )
+        paths: list[list[dict[str, Any]]] = [[] for _ in self.choice_groundings]
+        for choice, cost, length, names, facts in zip(*(c.tolist() for c in columns), strict=True):
+            del names[length + 1 :], facts[length:]
+            paths[choice].append({"cost": cost, "concepts": names, "facts": facts})
         return {
             "id": question.id,
             "question": question.text,
@@ -57,3 +61,7 @@ class Evidence:
             ],
             "knowledge_version": self.version,
         }
+
+
+def _objects(items: list[Any]) -> NDArray[np.object_]:
+    return np.fromiter(items, object, len(items))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from kgstore.facts import ID_SEPARATOR, Concept, fold
@@ -27,7 +28,7 @@ class Grounding:
     words: list[Word]
     mentions: list[Mention]  # by position, longer ones first; a concept may come more than once
 
-    @property
+    @cached_property
     def concepts(self) -> list[Concept]:
         return list(dict.fromkeys(mention.concept for mention in self.mentions))
 
@@ -41,18 +42,20 @@ def ground(text: str, lexicon: Lexicon) -> Grounding:
     words = split_words(text)
     content = [is_naming(word.text) and word.text not in STOP_WORDS for word in words]
     mentions: list[Mention] = []
+    all_content = sum(content)
     covered = hidden = 0  # where the mentions so far end, and the specific ones among them
     for start in range(len(words)):
         for stop, concepts in reversed(list(_matches(words, start, lexicon))):
             if stop <= hidden:
                 continue
-            if not any(content[start:stop]) or (
-                stop == start + 1 and words[start].text in NEGATIONS
-            ):
+            own_content = sum(content[start:stop])
+            if not own_content or (stop == start + 1 and words[start].text in NEGATIONS):
                 # "IT" or "The Who" counts only where it is written just so.
                 written = text[words[start].start : words[stop - 1].stop]
                 concepts = [c for c in concepts if c.specific and c.name == written]
-            coverage = sum(content[start:stop]) / sum(content) if any(content) else 1.0
+                if not concepts:
+                    continue
+            coverage = own_content / all_content if all_content else 1.0
             # A name may begin or end with signs, as ".NET" and "McDonald's" do.
             around = text[max(0, words[start].start - 2) : words[stop - 1].stop + 2]
             found = [
@@ -111,12 +114,14 @@ def _matches(
 
 def _meant(concepts: list[Concept], folded_text: str) -> list[tuple[Concept, bool]]:
     """Which of the concepts of one form a text means, and whether it spells each one out."""
-    names = {concept: concept.key.partition(ID_SEPARATOR)[0] for concept in concepts}
+    named = [(concept, concept.key.partition(ID_SEPARATOR)[0]) for concept in concepts]
     # Of ".NET" and "net", or "pumps" and "pump", the text means the longest that it holds.
-    spelled = max((name for name in names.values() if name in folded_text), key=len, default=None)
-    specific = [concept for concept in concepts if concept.specific]
-    specific = [concept for concept in specific if names[concept] == spelled] or specific
-    general = [concept for concept in concepts if not concept.specific]
-    general.sort(key=lambda concept: (names[concept] != spelled, -concept.degree))
-    chosen = specific + general[: max(0, VARIANTS - len(specific))]
-    return [(concept, names[concept] == spelled) for concept in chosen]
+    spelled = max([name for _, name in named if name in folded_text], key=len, default=None)
+    found = [(concept, name == spelled) for concept, name in named]
+    if len(found) == 1:
+        return found
+    specific = [(concept, exact) for concept, exact in found if concept.specific]
+    specific = [(concept, exact) for concept, exact in specific if exact] or specific
+    general = [(concept, exact) for concept, exact in found if not concept.specific]
+    general.sort(key=lambda pair: (not pair[1], -pair[0].degree))
+    return specific + general[: max(0, VARIANTS - len(specific))]

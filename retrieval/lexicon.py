@@ -1,6 +1,6 @@
 """The lexicon: from a run of words to the concepts that it may name."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -20,7 +20,7 @@ class Lexicon:
 
     def __init__(self, concepts: pl.DataFrame, forms: pl.DataFrame) -> None:
         self._concepts = concepts
-        self._forms: list[str] = forms["form"].to_list()
+        self._forms = tuple(forms["form"].to_list())  # The garbage collector would search a list.
         self._owners = forms["concept"].to_numpy()
         self.look_up = lru_cache(maxsize=1 << 16)(self._look_up)
 
@@ -48,7 +48,9 @@ class Lexicon:
     def _look_up(self, form: str) -> tuple[tuple[Concept, ...], bool]:
         """The concepts of this form, and whether a longer form begins with it."""
         start = bisect_left(self._forms, form)
-        stop = bisect_right(self._forms, form, start)
+        stop = start
+        while stop < len(self._forms) and self._forms[stop] == form:
+            stop += 1
         owners = self._owners[start:stop].tolist()
         goes_on = stop < len(self._forms) and self._forms[stop].startswith(f"{form} ")
         return tuple(Concept._make(self._concepts.row(owner)) for owner in owners), goes_on

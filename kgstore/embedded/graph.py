@@ -2,11 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from kgstore.adjacency import Adjacency
 from kgstore.cache import cached
@@ -15,6 +17,8 @@ from kgstore.embedded.index import LAYOUT, Index, build_index
 from kgstore.facts import ID_SEPARATOR, Concept, Fact, fold
 from kgstore.manifest import Source, version_of
 from kgstore.paths import Numbers, PathBudget, PathQuery, Subgraph
+
+REMEMBERED = 1 << 16  # concepts, since the well-connected ones are in most subgraphs
 
 
 class IndexedGraph:
@@ -26,6 +30,8 @@ class IndexedGraph:
         self.index = index
         for array in (index.offsets, index.steps, index.concept_costs):
             array.setflags(write=False)  # As if mapped, so that the kernel is compiled only once.
+        self._number = lru_cache(REMEMBERED)(partial(_number, index.concepts["key"]))
+        self._concept = lru_cache(REMEMBERED)(partial(_concept, index.concepts))
 
     @classmethod
     def cached(
@@ -47,7 +53,7 @@ class IndexedGraph:
         return [concept for concept in near if concept.key.partition(ID_SEPARATOR)[0] == key]
 
     def neighbors(self, key: str) -> list[Fact]:
-        [number] = self._numbers([key])
+        number = self._number(key)
         if number < 0:
             return []
         offsets = self.index.offsets
@@ -75,7 +81,7 @@ class IndexedGraph:
         from kgstore.embedded.kernel import search  # Numba is slow to import.
 
         pairs = pair_up(requests, budget)
-        numbers = self._numbers(pairs.keys)
+        numbers = np.array(list(map(self._number, pairs.keys)), dtype=np.int32)
         sources, targets = numbers[pairs.sources], numbers[pairs.targets]
         known = (sources >= 0) & (targets >= 0)
         columns = (column[known] for column in (sources, targets, pairs.queries, pairs.quotas))
@@ -84,26 +90,17 @@ class IndexedGraph:
             search(self.index, sources, targets, queries, quotas, budget.hops), pairs.limits
         )
 
-    def _numbers(self, keys: Sequence[str]) -> Numbers:
-        """The concepts' numbers, with -1 for an unknown key."""
-        # Indexing is direct, where a series' methods go through Polars' engine and its threads.
-        known = self.index.concepts["key"]
-        places = ((bisect_left(known, key), key) for key in keys)
-        found = [n if n < len(known) and known[n] == key else -1 for n, key in places]
-        return np.array(found, dtype=np.int32)
-
     def _concepts(self, numbers: Numbers) -> list[Concept]:
-        return list(map(Concept._make, map(self.index.concepts.row, numbers.tolist())))
+        return list(map(self._concept, numbers.tolist()))
 
     def _facts(self, numbers: Numbers) -> list[Fact]:
-        index, labels = self.index, self._labels
-        names = index.concepts["name"][index.ends[numbers].ravel()].to_list()
-        heads, tails = names[::2], names[1::2]
-        columns = index.fact_labels[numbers].tolist(), index.weights[numbers].tolist()
-        facts = [
-            Fact(head, labels[label][0], tail, labels[label][1].name, labels[label][1].kind, weight)
-            for head, tail, label, weight in zip(heads, tails, *columns, strict=True)
-        ]
+        index = self.index
+        names = [concept.name for concept in self._concepts(index.ends[numbers].ravel())]
+        relations, sources, kinds = self._labels[:, index.fact_labels[numbers]].tolist()
+        weights, uncited = index.weights[numbers].tolist(), [repeat(None)] * 3
+        columns = names[::2], relations, names[1::2], sources, kinds, weights, *uncited
+        # This is `Fact._make` without a call of Python code for each.
+        facts = list(map(tuple.__new__, repeat(Fact), zip(*columns, strict=False)))
         if len(detailed := self._detailed):
             places = np.minimum(np.searchsorted(detailed, numbers), len(detailed) - 1)
             hits = np.flatnonzero(detailed[places] == numbers)
@@ -114,9 +111,23 @@ class IndexedGraph:
         return facts
 
     @cached_property
-    def _labels(self) -> list[tuple[str, Source]]:
-        return [(name, self.sources[source]) for name, source in self.index.labels.iter_rows()]
+    def _labels(self) -> NDArray[np.object_]:
+        """[3, labels]: the relation, the source's name and its kind."""
+        labels = [(name, self.sources[source]) for name, source in self.index.labels.iter_rows()]
+        rows = [(relation, source.name, source.kind) for relation, source in labels]
+        return np.array(rows, dtype=object).reshape(-1, 3).T
 
     @cached_property
     def _detailed(self) -> Numbers:
         return self.index.details["fact"].to_numpy().astype(np.int32)
+
+
+def _number(keys: pl.Series, key: str) -> int:
+    """A concept's number, or -1 for an unknown key."""
+    # Indexing is direct, where a series' methods go through Polars' engine and its threads.
+    place = bisect_left(keys, key)
+    return place if place < len(keys) and keys[place] == key else -1
+
+
+def _concept(concepts: pl.DataFrame, number: int) -> Concept:
+    return Concept._make(concepts.row(number))

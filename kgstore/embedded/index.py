@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -30,6 +31,11 @@ class Index:
     fact_labels: Numbers
     weights: NDArray[np.float64]
     details: pl.DataFrame  # the few facts with a sentence, or not worded as their concepts are
+
+    @cached_property
+    def least_cost(self) -> int:
+        """Of any fact."""
+        return int(fact_costs(self.weights.max(initial=0)))
 
 
 def build_index(sources: Sequence[tuple[Source, pl.DataFrame]]) -> Index:

@@ -12,7 +12,6 @@ from numba import njit
 
 from kgstore.candidates import Candidates
 from kgstore.cores import CORES
-from kgstore.costs import MIN_FACT_COST
 from kgstore.embedded.index import Index
 from kgstore.paths import Numbers
 
@@ -34,7 +33,7 @@ def search(
 
     def run(start: int) -> None:
         task = jobs[start : start + PAIRS_PER_TASK]
-        _search_pairs(index.offsets, index.steps, index.concept_costs, task, rows)
+        _search_pairs(index.offsets, index.steps, index.concept_costs, index.least_cost, task, rows)
 
     if len(jobs) <= PAIRS_PER_TASK:
         run(0)
@@ -49,7 +48,12 @@ def search(
 
 @njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
 def _search_pairs(
-    offsets: Numbers, steps: Numbers, concept_costs: Numbers, jobs: Numbers, rows: Numbers
+    offsets: Numbers,
+    steps: Numbers,
+    concept_costs: Numbers,
+    least_cost: int,
+    jobs: Numbers,
+    rows: Numbers,
 ) -> None:
     hops = rows.shape[1] // 2 - 1
     # For a neighbour of the far end: 1 + one of the far end's steps to it, and so on via `link`.
@@ -88,7 +92,7 @@ def _search_pairs(
                         last = link[last]
                     depth -= 1
                     continue
-                rest = cheapest_fact if left == 1 else last_steps[0, 2] + (left - 1) * MIN_FACT_COST
+                rest = cheapest_fact if left == 1 else last_steps[0, 2] + (left - 1) * least_cost
                 allowed = best[quota - 1, 0] - costs[depth] - rest
                 step, end = cursor[depth], offsets[here + 1]
                 if left == 1:  # Most of the time goes here: skip what the far end does not touch.
@@ -134,13 +138,18 @@ def _keep(
         row[1 + i] = concepts[length - i if flip else i]
     for i in range(length):
         row[first_fact + i] = facts[length - 1 - i if flip else i]
-    for place in range(len(best) - 1, -1, -1):
-        column = 0
-        while row[column] == best[place, column]:  # Two different walks differ somewhere.
+    place, after = 0, len(best)
+    while place < after:
+        middle, column = (place + after) // 2, 0
+        while row[column] == best[middle, column]:  # Two different walks differ somewhere.
             column += 1
-        if row[column] > best[place, column]:
-            return
-        for column in range(len(row)):
-            if place + 1 < len(best):
-                best[place + 1, column] = best[place, column]
-            best[place, column] = row[column]
+        if row[column] > best[middle, column]:
+            place = middle + 1
+        else:
+            after = middle
+    if place < len(best):
+        cells, width = best[place:].ravel(), len(row)
+        for cell in range(len(cells) - 1, width - 1, -1):
+            cells[np.uint64(cell)] = cells[np.uint64(cell - width)]
+        for column in range(width):
+            cells[column] = row[column]
