@@ -34,13 +34,13 @@ class Candidates:
 
 def pair_up(requests: Sequence[Sequence[PathQuery]], budget: PathBudget) -> Pairs:
     keys: dict[str, int] = {}
-    rows: list[tuple[int, int, int, int]] = []
+    rows: list[int] = []
     queries = [query for request in requests for query in request]
     for number, query in enumerate(queries):
         sources = {keys.setdefault(key, len(keys)) for key in query.sources}
         targets = {keys.setdefault(key, len(keys)) for key in query.targets}
-        quota = budget.quota(query)
-        rows += [(s, t, number, quota) for s in sources for t in targets if s != t]
+        quota = budget.quota(query) if sources else 0
+        rows += [n for s in sources for t in targets if s != t for n in (s, t, number, quota)]
     starts, ends, numbers, quotas = np.array(rows, dtype=np.int32).reshape(-1, 4).T
     limits = np.array(list(map(budget.limit, queries)), np.int32)
     return Pairs(list(keys), starts, ends, numbers, quotas, limits)

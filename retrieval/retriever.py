@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import lru_cache, partial
 from itertools import islice, repeat
 from typing import TYPE_CHECKING, TypeVar
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 
 CHUNK = 64  # questions to one search
+CHOICES = 1 << 14  # whose grounding is remembered, since questions share their choices
 WIDEST = 16  # times the budget, for a search from one or two specific concepts
 BRIDGES = 6  # stored paths that may carry on a choice's extracted facts, from either side
 
@@ -35,6 +37,7 @@ class Retriever:
         self.graph, self.lexicon, self.budget = graph, lexicon, budget
         self.version = graph.version
         self._texts = texts
+        self._ground_choice = lru_cache(CHOICES)(partial(ground_choice, lexicon=lexicon))
 
     def retrieve(self, questions: Sequence[Question]) -> list[Evidence]:
         """Each question's evidence, which does not depend on the others."""
@@ -42,7 +45,10 @@ class Retriever:
         lexicons = [own.lexicon for own in facts] or [self.lexicon] * len(questions)
         groundings = [ground(q.text, own) for q, own in zip(questions, lexicons, strict=True)]
         choices = [
-            tuple(ground_choice(choice, own) for choice in question.distinct_choices)
+            tuple(
+                ground_choice(choice, own) if facts else self._ground_choice(choice)
+                for choice in question.distinct_choices
+            )
             for question, own in zip(questions, lexicons, strict=True)
         ]
         if facts:

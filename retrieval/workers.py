@@ -1,5 +1,6 @@
 """Where a bulk job's chunks run: in this machine's processes, or on a cluster."""
 
+import atexit
 import gc
 import multiprocessing
 import os
@@ -11,6 +12,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from threading import Thread
 from typing import NamedTuple, TypeVar
+
+from kgstore.cores import CORES
 
 Item = TypeVar("Item")
 
@@ -40,7 +43,11 @@ def open_workers(processes: int) -> Iterator[Workers]:
         return
     # Polars' and tantivy's threads do not survive a fork.
     spawn = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(processes, spawn, _start) if processes > 1 else ThreadPoolExecutor(1)
+    pool = (
+        ProcessPoolExecutor(processes, spawn, _start, (processes,))
+        if processes > 1
+        else ThreadPoolExecutor(1)
+    )
     try:
         yield Workers(pool, processes)
     finally:
@@ -52,10 +59,12 @@ def collect_garbage_rarely() -> None:
     gc.set_threshold(50_000)
 
 
-def _start() -> None:
+def _start(processes: int) -> None:
     os.environ["OMP_NUM_THREADS"] = "1"  # The workers already fill the cores.
+    os.environ["NUMBA_NUM_THREADS"] = str(max(1, CORES // processes))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     collect_garbage_rarely()
+    atexit.register(gc.freeze)  # The parent need not wait for a last search for garbage.
 
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():

@@ -8,10 +8,9 @@ turns back at the first one that can no longer beat the group's worst kept path.
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from numba import njit
+from numba import config, njit
 
 from kgstore.candidates import Candidates
-from kgstore.cores import CORES
 from kgstore.embedded.index import Index
 from kgstore.paths import Numbers
 
@@ -31,15 +30,15 @@ def search(
     rows = np.full((int(quotas.sum()) * hops, 2 * hops + 2), -1, dtype=np.int32)
     rows[:, 0] = NO_PATH
 
-    def run(start: int) -> None:
-        task = jobs[start : start + PAIRS_PER_TASK]
+    def run(task: Numbers) -> None:
         _search_pairs(index.offsets, index.steps, index.concept_costs, index.least_cost, task, rows)
 
-    if len(jobs) <= PAIRS_PER_TASK:
-        run(0)
+    threads = config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    if len(jobs) <= PAIRS_PER_TASK or threads == 1:
+        run(jobs)
     else:
-        with ThreadPoolExecutor(CORES) as pool:
-            list(pool.map(run, range(0, len(jobs), PAIRS_PER_TASK)))
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(run, np.split(jobs, range(PAIRS_PER_TASK, len(jobs), PAIRS_PER_TASK))))
     found = np.flatnonzero(rows[:, 0] != NO_PATH)
     pair = np.repeat(np.arange(len(quotas)), quotas * hops)[found]
     ranks = (found - starts[pair]) % quotas[pair]
