@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from typing import Any, ParamSpec, TypeVar
 
 from kgstore.errors import InputError, WhypathError
-from retrieval.workers import CLUSTER, Workers, collect_garbage_rarely
+from retrieval.garbage import collect_garbage_rarely
+from retrieval.workers import CLUSTER, Workers
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from kgstore.paths import PathBudget, PathQuery, Subgraph
 from kgstore.store import Graph
 from retrieval.evidence import ENCYCLOPEDIC, Evidence
+from retrieval.garbage import collection_put_off
 from retrieval.grounding import Grounding, ground, ground_choice
 from retrieval.lexicon import Lexicon
 from retrieval.pruning import pruned
@@ -42,6 +43,17 @@ class Retriever:
     def retrieve(self, questions: Sequence[Question]) -> list[Evidence]:
         """Each question's evidence, which does not depend on the others."""
         facts = self._texts.find(questions) if self._texts else []
+        with collection_put_off():
+            return self._evidence(questions, facts)
+
+    def stream(self, questions: Iterable[Question]) -> Iterator[Evidence]:
+        """The same in level memory, for any number of questions."""
+        for chunk in chunked(questions, CHUNK):
+            yield from self.retrieve(chunk)
+
+    def _evidence(
+        self, questions: Sequence[Question], facts: Sequence[TextFacts]
+    ) -> list[Evidence]:
         lexicons = [own.lexicon for own in facts] or [self.lexicon] * len(questions)
         groundings = [ground(q.text, own) for q, own in zip(questions, lexicons, strict=True)]
         choices = [
@@ -63,11 +75,6 @@ class Retriever:
                 questions, groundings, choices, subgraphs, strict=True
             )
         ]
-
-    def stream(self, questions: Iterable[Question]) -> Iterator[Evidence]:
-        """The same in level memory, for any number of questions."""
-        for chunk in chunked(questions, CHUNK):
-            yield from self.retrieve(chunk)
 
     def _with_text(
         self,

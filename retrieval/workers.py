@@ -14,6 +14,7 @@ from threading import Thread
 from typing import NamedTuple, TypeVar
 
 from kgstore.cores import CORES
+from retrieval.garbage import collect_garbage_rarely
 
 Item = TypeVar("Item")
 
@@ -52,11 +53,6 @@ def open_workers(processes: int) -> Iterator[Workers]:
         yield Workers(pool, processes)
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def collect_garbage_rarely() -> None:
-    """At Python's usual rate, a parser's process spends a tenth of its time searching for it."""
-    gc.set_threshold(50_000)
 
 
 def _start(processes: int) -> None:

@@ -6,6 +6,7 @@ from benchmarks.speed.table import Line, duration, figure, longer
 GROWTH = 12  # in time, for ten times the input
 LEVEL = 1.25  # in memory, for the same
 HUB_SECONDS = 0.05
+OWN_FACTS = 3_400_000
 
 
 def growth(bench):
@@ -37,10 +38,19 @@ def growth(bench):
 
 def hubs(bench):
     home, _ = bench.load_dump()
-    cost, found = bench.program("hub_questions", bench.scratch / home)
+    yield _hub_questions(bench, home, "facts", [12])
+    file = bench.scratch / "own.parquet"
+    bench.program("own_facts", file, bench.scaled(OWN_FACTS))
+    bench.once("own", "load", "triples", file)
+    # The fewer of a user's concepts a question names, the wider the search from each.
+    yield _hub_questions(bench, "own", "facts of a user's own", [1, 2, 4, 12])
+
+
+def _hub_questions(bench, home, unit, word_counts):
+    cost, found = bench.program("hub_questions", bench.scratch / home, word_counts)
     hard, plain = found["hubs"], found["others"]
-    yield Line(
-        f"Paths for a question of hub words, among {bench.count(home, 'facts'):,} facts",
+    return Line(
+        f"Paths for a question of hub words, among {bench.count(home, 'facts'):,} {unit}",
         f"{duration(hard['median'])}, at worst {duration(hard['worst'])}, {cost.peak_mb:,.0f} MB",
         f"Words of a few facts each: {duration(plain['median'])}",
         f"{figure(hard['median'] / plain['median'])}× as long",

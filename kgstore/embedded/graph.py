@@ -18,7 +18,7 @@ from kgstore.facts import ID_SEPARATOR, Concept, Fact, fold
 from kgstore.manifest import Source, version_of
 from kgstore.paths import Numbers, PathBudget, PathQuery, Subgraph
 
-REMEMBERED = 1 << 16  # concepts, since the well-connected ones are in most subgraphs
+REMEMBERED = 1 << 14  # concepts, since the well-connected ones are in most subgraphs
 
 
 class IndexedGraph:
