@@ -21,7 +21,12 @@ _PROCEDURES = frozenset(
     show_tables table_info show_connection""".split()
 )
 _TEXT = r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|`[^`]*+`"""
-_TOKEN = re.compile(rf"(//[^\r\n]*|/\*.*?(?:\*/|\Z))|({_TEXT}|[^\W\d][\w.]*|\S)", re.DOTALL)
+# A quote or a comment that is never closed runs to the end, so nothing is scanned twice.
+_TOKEN = re.compile(
+    rf"""//[^\r\n]*|/\*.*?\*/|(?P<comment>/\*).*"""
+    rf"""|(?P<token>{_TEXT}|(?P<quote>['"`]).*|[^\W\d][\w.]*|\S)""",
+    re.DOTALL,
+)
 _BOOKKEEPING = frozenset("whypath_key whypath_load loads names degrees row cost".split())
 
 
@@ -49,6 +54,8 @@ def reading_statement(query: str, parameters: Collection[str] = ()) -> str:
     _check_length(query)
     query.encode()  # An argument may hold bytes that are no text, and neither engine says so.
     matches = tokens_of(query)
+    if matches and (quote := matches[-1]["quote"]):
+        raise InputError(f"The query opens a {quote} and never closes it. Add the closing one.")
     while matches and matches[-1][0] == ";":
         matches.pop()
     tokens = [match[0].upper() for match in matches]
@@ -77,24 +84,26 @@ def reading_statement(query: str, parameters: Collection[str] = ()) -> str:
 
 def tokens_of(query: str) -> list[re.Match[str]]:
     """Words, quoted text and signs, without the comments."""
-    return [match for match in _TOKEN.finditer(query) if match[2]]
+    return [match for match in _TOKEN.finditer(query) if match["token"]]
 
 
 def is_whole(text: str) -> bool:
-    """Whether a semicolon ends it. A quote that is still open is a token of its own."""
-    tokens = [match[0] for match in tokens_of(text)]
-    return tokens[-1:] == [";"] and not {"'", '"', "`"} & set(tokens)
+    """Whether a semicolon ends it, outside any quote."""
+    return [match[0] for match in tokens_of(text)[-1:]] == [";"]
 
 
 def statements(lines: Iterable[str]) -> Iterator[str]:
     """Each ends with a semicolon at the end of a line, or with the input."""
-    text = ""
+    text = opened = ""
     for line in lines:
         text += line
         _check_length(text)
-        if ";" in line and is_whole(text):
+        # Of the earlier lines, only the mark of a quote or a comment that is still open matters.
+        if is_whole(rest := opened + line):
             yield text
-            text = ""
+            text = opened = ""
+        else:
+            opened = "".join(m["quote"] or m["comment"] or "" for m in _TOKEN.finditer(rest))
     if tokens_of(text):
         yield text
 

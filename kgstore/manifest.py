@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 from kgstore.errors import InputError, StoreError
 from kgstore.facts import Kind
@@ -34,6 +34,8 @@ class Selection:
 class Manifest:
     sources: tuple[Source, ...] = ()  # sorted by name
     concepts: int = 0
+    # Tells a reader of changes that have been undone again, and that took files with them.
+    commits: int = field(default=0, compare=False)
 
     def select(self, selection: Selection) -> tuple[Source, ...]:
         for name in (*selection.only, *selection.excluded):
@@ -79,7 +81,7 @@ class Manifest:
                 Source(**source | {"kind": Kind(source["kind"]), "origin": tuple(source["origin"])})
                 for source in record["sources"]
             )
-            return cls(tuple(sources), record["concepts"])
+            return cls(tuple(sources), record["concepts"], int(record.get("commits", 0)))
         except (ValueError, KeyError, TypeError) as error:
             raise StoreError(
                 f"{where} is damaged ({error}). Restore it from a backup, or load your sources "

@@ -204,11 +204,11 @@ class KnowledgeBase:
     def _despite_writers(self, read: Callable[[], Result]) -> Result:
         """Read again if a writer has replaced, and so deleted, a text that was being opened."""
         while True:
-            before = self.store.manifest().sources
+            before = self.store.manifest().commits
             try:
                 return read()
-            except (StoreError, OSError):
-                if self.store.manifest().sources == before:
+            except (StoreError, OSError, ValueError):  # tantivy's are ValueErrors
+                if self.store.manifest().commits == before:
                     raise
 
     def _texts(self, sources: Sequence[Source]) -> list[Text]:

@@ -13,6 +13,7 @@ from cli.web.refusals import MAX_BODY
 from kgstore import archives, cypher, files, json_files, loading, paths
 from kgstore.readers.cells import MAX_NAME
 from retrieval import question
+from retrieval.corpora import mediawiki
 from retrieval.corpora.document import MAX_DOCUMENT
 from retrieval.corpora.reading import MAX_SENTENCE
 from retrieval.sentences.ranking import MAX_HITS
@@ -81,10 +82,11 @@ def test_an_archive_is_refused_before_it_is_unpacked(saved, tmp_path):
         (["paths", "a", "b", "--max-paths", 1001], 2, "1<=x<=1000"),
         (["search", " ".join(f"w{n}" for n in range(513))], 1, "at most 512 different words"),
         (["cypher", "RETURN " + "(" * 3000 + "1" + ")" * 3000], 1, "at most 50 brackets"),
+        (["cypher", "RETURN '" + "\\'" * 40_000], 1, "never closes it"),
         (["cypher"], 1, "at most 100,000 characters"),
         (["load", "triples", "-", "--source", "n" * 201], 1, "1 to 200 printable"),
     ],
-    ids=["hops", "paths", "words", "brackets", "query", "name"],
+    ids=["hops", "paths", "words", "brackets", "quote", "query", "name"],
 )
 def test_an_argument_past_a_limit_is_refused(whypath, saved, arguments, status, message):
     whypath("load", "text", saved("notes.txt", "Bees hum."))
@@ -117,6 +119,7 @@ def test_the_page_states_the_limits_that_the_code_has():
         "Different words in a search": MAX_TERMS,
         "Sentences from a search": MAX_HITS,
         "A Cypher query": cypher.MAX_QUERY_CHARACTERS,
+        "Open tags and brackets in a wiki page": mediawiki.MAX_OPEN,
         "Nested brackets in Cypher": cypher.MAX_NESTING,
         "An HTTP request": MAX_BODY,
     }

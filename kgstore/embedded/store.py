@@ -49,7 +49,7 @@ class EmbeddedStore:
             try:
                 return self._open(manifest.select_some(selection))
             except StoreError:
-                if self.manifest() == manifest:  # Else a writer has just removed the old files.
+                if self.manifest().commits == manifest.commits:  # Else a writer removed the files.
                     raise
 
     def facts(self, source: Source) -> pl.DataFrame:
@@ -103,14 +103,15 @@ class EmbeddedStore:
     def commit(self, put: Mapping[Source, pl.DataFrame], removed: Collection[str] = ()) -> Manifest:
         import polars as pl
 
-        sources = self.manifest().changed(put, removed)
+        before = self.manifest()
+        sources = before.changed(put, removed)
         try:
             for source, facts in put.items():
                 with replacing(self._file(source)) as scratch, scratch.open("wb") as file:
                     facts.write_parquet(file)
             # Indexing comes first: it counts the concepts, and readers never wait for it.
             concepts = len(self._open(sources, put).concepts()) if sources else 0
-            manifest = Manifest(sources, concepts)
+            manifest = Manifest(sources, concepts, before.commits + 1)
             with replacing(self.home / "manifest.json") as scratch:
                 scratch.write_text(manifest.to_json(), encoding="utf-8")
         except (OSError, pl.exceptions.ComputeError) as error:

@@ -120,7 +120,7 @@ class Neo4jStore:
             [[concepts]] = self.connection.read(queries.COUNT_CONCEPTS, loads=list(loads.values()))
         except StoreError as error:
             raise StoreError(f"{error} The knowledge there is as it was.") from error
-        manifest = Manifest(sources, concepts)
+        manifest = Manifest(sources, concepts, state.manifest.commits + 1)
         old = sorted({*unfinished, *state.loads.values()} - set(loads.values()))
         self._writer.update(**committed(manifest, loads), unfinished=old)
         if (version := version_of(state.manifest.sources)) != version_of(sources):

@@ -10,12 +10,14 @@ from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 from xml.parsers.expat import ErrorString
 
 import mwparserfromhell
+from mwparserfromhell.definitions import is_single
 from mwparserfromhell.nodes import Heading, Node, Tag, Template, Wikilink
 
 from kgstore.errors import InputError
 from kgstore.files import too_long
 from retrieval.corpora.document import MAX_DOCUMENT, Document
 
+MAX_OPEN = 500  # The parser reads the rest of a page once more for each mark that is never closed.
 NOT_PROSE = frozenset(
     "ref references table gallery math chem code source syntaxhighlight pre timeline imagemap "
     "score".split()
@@ -26,6 +28,11 @@ BACK_MATTER = frozenset(
 )
 
 _ATTACHMENT = re.compile(r"\s*(?:(?i:file|image|media|category)|[a-z]{2,3}(?:-[a-z]+)*):")
+_CLOSERS = {"{{": "}}", "{|": "|}", "[[": "]]", "[": "]", "<!--": "-->"}
+_MARK = re.compile(
+    r"<(?P<tag>/?[^\W\d]\w*+)(?=(?P<rest>[^<>]*+>)?)|<!--|-->|\{[{|]|\}\}|\|\}(?!\})|\[\[|\]\]?"
+    r"|\[(?=//|\w++:)"
+)
 _QUOTES = re.compile("''+|__[A-Z]+__")
 _EMPTY_BRACKETS = re.compile(r" ?\([\s,;]*\)")
 
@@ -43,6 +50,8 @@ def read_mediawiki(path: Path, lines: Iterable[str], dropped: Counter[str]) -> I
                 dropped["a redirect"] += 1
             elif element.findtext("{*}ns", "0") != "0":
                 dropped["a page that is not an article"] += 1
+            elif _is_tangled(markup):
+                dropped[f"a page with more than {MAX_OPEN} unclosed tags or brackets"] += 1
             else:
                 url = site and site + quote(title.replace(" ", "_"), safe="/:(),'")
                 yield Document(title, url, _paragraphs(markup))
@@ -71,6 +80,27 @@ def _parts(path: Path, lines: Iterable[str]) -> Iterator[Element]:
     except ParseError as error:
         cause = f"the XML is cut short or damaged ({ErrorString(error.code)}). Download it again."
         raise InputError.at(path, error.position[0], cause) from None
+
+
+def _is_tangled(markup: str) -> bool:
+    """Whether more than `MAX_OPEN` tags and brackets are open at some point."""
+    awaited: Counter[str] = Counter()
+    depth = 0
+    for mark in _MARK.finditer(markup):
+        if tag := mark["tag"]:
+            if mark["rest"] and (mark["rest"].endswith("/>") or is_single(tag)):
+                continue
+            text, closer = tag.lower(), None if tag[0] == "/" else f"/{tag.lower()}"
+        else:
+            text, closer = mark[0], _CLOSERS.get(mark[0])
+        if closer:
+            awaited[closer] += 1
+            if (depth := depth + 1) > MAX_OPEN:
+                return True
+        elif awaited[text]:
+            awaited[text] -= 1
+            depth -= 1
+    return False
 
 
 def _paragraphs(markup: str) -> list[str]:

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from retrieval.knowledge import KnowledgeBase
+from retrieval.sentences.embedded import TantivyStore
 from retrieval.sentences.loading import TextJob
 from tests.graphs import random_facts, tsv
 from tests.parsing import needs_parser
@@ -100,11 +101,29 @@ def test_readers_see_whole_texts_while_a_writer_works(home, saved):
 
     load("hum")
     with ThreadPoolExecutor() as pool:
-        writing = pool.submit(lambda: [load(word) for word in ("rest", "sip", "buzz", "fly")])
+        writing = pool.submit(lambda: [load(word) for word in ("rest", "hum", "rest", "fly")])
         while not writing.done():
             hits = KnowledgeBase(home).search("bees")
             assert len(hits) == 2 and len({hit.sentence.text.split()[1] for hit in hits}) == 1
         writing.result()
+
+
+def test_a_search_outlasts_a_text_that_is_replaced_and_restored(home, saved, monkeypatch):
+    def load(word):
+        KnowledgeBase(home).load_text(TextJob([str(saved("notes.txt", f"Bees {word} now."))]))
+
+    def opened_between_loads(store, source):
+        monkeypatch.setattr(TantivyStore, "open", plain)
+        load("rest")
+        try:
+            return plain(store, source)
+        finally:
+            load("hum")
+
+    load("hum")
+    plain = TantivyStore.open
+    monkeypatch.setattr(TantivyStore, "open", opened_between_loads)
+    assert [hit.sentence.text for hit in KnowledgeBase(home).search("bees")] == ["Bees hum now."]
 
 
 def test_repair_clears_a_killed_text_load_and_spares_the_users_folders(whypath, saved, home):

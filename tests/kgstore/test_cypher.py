@@ -13,7 +13,7 @@ from prompt_toolkit.input import create_pipe_input
 from prompt_toolkit.output import DummyOutput
 
 from cli.cypher import _shell
-from kgstore.cypher import reading_statement
+from kgstore.cypher import reading_statement, statements
 from kgstore.embedded.store import EmbeddedStore
 from kgstore.errors import InputError, WhypathError
 from kgstore.manifest import Selection
@@ -96,6 +96,11 @@ def test_statements_come_from_standard_input(music, whypath):
     script = "// first; \nRETURN 'a;\nb' AS x;\nRETURN\n2 AS x"
     lines = whypath("cypher", "--json", stdin=script).stdout.splitlines()
     assert list(map(json.loads, lines)) == [[{"x": "a;\nb"}], [{"x": 2}]]
+
+
+def test_a_semicolon_in_an_open_quote_or_comment_ends_nothing():
+    first = ["RETURN 'a;\n", *[r"\';" "\n"] * 20_000, "' /* it's\n", ";\n", "*/, `;\n", "`; // '\n"]
+    assert list(statements([*first, "RETURN 2"])) == ["".join(first), "RETURN 2"]
 
 
 def test_a_script_may_be_saved_as_windows_does(whypath):

@@ -147,3 +147,17 @@ def test_a_folder_gives_its_text_files_in_order(tmp_path):
     dropped = Counter()
     assert [path.name for path in text_files(tmp_path, dropped)] == ["wiki_00.bz2", "b.md", "c.txt"]
     assert dropped == {"a .png file": 1}
+
+
+@pytest.mark.parametrize("mark", ["<ref>", '<br a="', "{{a|", "[[a|", "[http://a ", "{|\n", "<!--"])
+def test_a_wiki_page_of_unclosed_marks_is_counted_and_left_out(tmp_path, mark):
+    closed = "Bees hum.<br><ref name=a/><REF>{{a|[[b]] [http://c d]|}}</ref><!-- -->\n{|\n|}\n"
+    page = "<page><revision><text><![CDATA[{}]]></text></revision></page>"
+    file, dropped = tmp_path / "dump.xml", Counter()
+    file.write_text(
+        f"<mediawiki>{page.format(mark * 20_000)}{page.format(closed * 600)}</mediawiki>"
+    )
+    assert [sentence.text for sentence in read_sentences(file, None, dropped)] == 600 * [
+        "Bees hum."
+    ]
+    assert dropped == {"a page with more than 500 unclosed tags or brackets": 1}
