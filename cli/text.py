@@ -23,6 +23,9 @@ def text(origins: tuple[str, ...], name: str | None) -> None:
     whypath load text notes/
     whypath load text simplewiki-latest-pages-articles.xml.bz2 --source wikipedia
     """
+    from retrieval.garbage import share_one_heap
+
+    share_one_heap()
     from retrieval.sentences.loading import TextJob
 
     show_report(options.knowledge().load_text(TextJob(origins, name)))

@@ -13,7 +13,8 @@ from xopen import xopen
 from kgstore.errors import NO_ROOM, InputError, remedy_for
 from kgstore.progress import progress
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 4 << 20  # for a table
+LINES_BYTES = 64 << 10  # for lines one by one. The allocator would keep what larger blocks took.
 MAX_LINE_BYTES = 16 << 20
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 PARQUET = (".parquet", ".pq")
@@ -65,7 +66,7 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError.at(path, None, cause) from error
 
 
-def text_blocks(path: Path) -> Iterator[tuple[int, bytes]]:
+def text_blocks(path: Path, size: int) -> Iterator[tuple[int, bytes]]:
     """Stream UTF-8 blocks of whole lines, each with the number of its first, showing progress."""
     if (suffix := suffix_of(path)) in NOT_TEXT or suffix in PARQUET:
         cause = f"cannot read {suffix} files here. Unpack it, or save it as CSV or plain text."
@@ -77,7 +78,7 @@ def text_blocks(path: Path) -> Iterator[tuple[int, bytes]]:
         xopen(raw, "rb", threads=0) as stream,
         progress(path.name, path.stat().st_size, "B") as bar,
     ):
-        for block, rest in _pieces(path, stream):
+        for block, rest in _pieces(path, stream, size):
             if len(rest) > MAX_LINE_BYTES:
                 limit = f"a line may have at most {MAX_LINE_BYTES >> 20} MB."
                 cause = f"{limit} Give each record or paragraph a line of its own."
@@ -89,15 +90,15 @@ def text_blocks(path: Path) -> Iterator[tuple[int, bytes]]:
                 bar.update(raw.tell() - bar.n)
 
 
-def _pieces(path: Path, stream: IO[bytes]) -> Iterator[tuple[bytes, bytes]]:
+def _pieces(path: Path, stream: IO[bytes], size: int) -> Iterator[tuple[bytes, bytes]]:
     """Blocks, each with the rest of its last line."""
     if (encoding := _encoding.get()) is None:
-        while block := stream.read(BLOCK_BYTES):
+        while block := stream.read(size):
             yield block, stream.readline(MAX_LINE_BYTES + 1)
         return
     decoded = io.TextIOWrapper(stream, encoding, newline="")
     try:
-        while text := decoded.read(BLOCK_BYTES):
+        while text := decoded.read(size):
             yield text.encode(), decoded.readline(MAX_LINE_BYTES + 1).encode()
     except UnicodeError:
         cause = f"this is not {encoding} text. Give the --encoding that it was saved in."
@@ -106,13 +107,13 @@ def _pieces(path: Path, stream: IO[bytes]) -> Iterator[tuple[bytes, bytes]]:
 
 def text_lines(path: Path) -> Iterator[str]:
     """Stream a UTF-8 file's lines, with their line ends."""
-    for line, block in text_blocks(path):
+    for line, block in text_blocks(path, LINES_BYTES):
         yield from io.StringIO(_decode(path, line, block), newline="")
 
 
 def line_tables(path: Path) -> Iterator[pl.DataFrame]:
     """Stream a large UTF-8 file as tables of `line` (the number) and `text`."""
-    for line, block in text_blocks(path):
+    for line, block in text_blocks(path, BLOCK_BYTES):
         try:
             yield pl.read_lines(block, name="text", row_index_name="line", row_index_offset=line)
         except pl.exceptions.ComputeError:

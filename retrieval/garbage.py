@@ -1,8 +1,12 @@
-"""Keeping Python's garbage collector from searching objects that form no cycles."""
+"""When garbage is searched for, and how freed memory is used again."""
 
+import ctypes
 import gc
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+M_ARENA_MAX = -8  # as in glibc's malloc.h
 
 
 def collect_garbage_rarely() -> None:
@@ -25,3 +29,12 @@ def collection_put_off() -> Iterator[None]:
         yield
     finally:
         gc.enable()
+
+
+def share_one_heap() -> None:
+    """For a whole process, before it starts threads that take turns to need much memory.
+
+    glibc would give each a heap of its own, which keeps the most that the thread has ever used.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)

@@ -145,10 +145,11 @@ class _Indexer:
             document.add_text("terms", indexed_terms(sentence.text))
             document.add_bytes("sentence", orjson.dumps(tuple(sentence)))
             self._writer.add_document(document)
+        # Segments of one size merge evenly, and the writer's memory starts afresh with each.
+        self._writer.commit()
         self.count += len(sentences)
 
     def finish(self) -> None:
-        self._writer.commit()
         self._writer.wait_merging_threads()
         checksums = json.dumps(_checksums(self.folder))
         with replacing(self.folder / CHECKSUMS) as scratch:
