@@ -16,8 +16,8 @@ from reasoning.batching import collate
 from reasoning.graph.path_reader import Reading
 from reasoning.graph.reranker import Chains, Prompt, Reranker, combined
 from reasoning.model import Model
+from reasoning.training.lessons import Lesson, prepare_lessons
 from reasoning.training.loop import Run, already_fitted, bucketed, fit
-from reasoning.training.reader_stage import Lesson, prepare_lessons
 from retrieval.retriever import CHUNK, chunked
 
 BATCH = 16
@@ -102,7 +102,8 @@ def _exercise(reranker: Reranker, lesson: Lesson, reading: Reading) -> Exercise:
 
 def _loss(reranker: Reranker, exercises: Sequence[Exercise]) -> Tensor:
     added, by_token = reranker([exercise.prompt.tokens for exercise in exercises])
-    by_exercise = by_token.split([len(exercise.asked) for exercise in exercises])
+    sizes = [len(exercise.asked) for exercise in exercises]
+    by_exercise = by_token[: sum(sizes)].split(sizes)
     losses = []
     for exercise, rows, logits in zip(exercises, added, by_exercise, strict=True):
         loss = _chain_loss(combined(exercise.reading, rows), exercise.verdicts)
