@@ -50,8 +50,7 @@ class PathBudget:
         return max(2, self.limit(query) // max(pairs, 1))
 
 
-@dataclass(frozen=True)
-class Path:
+class Path(NamedTuple):
     """A chain of facts. Fact `i` joins concepts `i` and `i + 1`, head first if `forward[i]`."""
 
     concepts: tuple[Concept, ...]
@@ -126,19 +125,19 @@ class Subgraph:
         )
 
     def paths(self) -> list[Path]:
-        found = []
-        rows = self.path_concepts.tolist(), self.path_facts.tolist(), self.forward.tolist()
-        for concepts, facts, forward, cost in zip(*rows, self.costs.tolist(), strict=True):
-            length = len(facts) - facts.count(-1)
-            found.append(
-                Path(
-                    tuple([self.concepts[number] for number in concepts[: length + 1]]),
-                    tuple([self.facts[number] for number in facts[:length]]),
-                    tuple(forward[:length]),
-                    cost,
-                )
-            )
-        return found
+        concepts, facts = objects(self.concepts), objects(self.facts)
+        lengths = (self.path_facts >= 0).sum(axis=1)
+        columns = concepts[self.path_concepts], facts[self.path_facts], self.forward, self.costs
+        rows = zip(lengths.tolist(), *(column.tolist() for column in columns), strict=True)
+        return [
+            Path(tuple(passed[: n + 1]), tuple(steps[:n]), tuple(forward[:n]), cost)
+            for n, passed, steps, forward, cost in rows
+        ]
+
+
+def objects(items: Sequence[object]) -> NDArray[np.object_]:
+    """Any items as an array, which numbers can then index all at once."""
+    return np.fromiter(items, object, len(items))
 
 
 def _renumbering(numbers: Numbers) -> tuple[NDArray[np.intp], Numbers]:

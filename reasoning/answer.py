@@ -1,7 +1,7 @@
 """An answer, with the paths that decided it."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,7 @@ SUPPORT = 0.5  # The lead in graph score, over some rival, from which the graph 
 NAMED_SUPPORT = 1.25  # The same for paths from a specific concept, which weigh more.
 
 
-@dataclass(frozen=True)
-class ScoredPath:
+class ScoredPath(NamedTuple):
     path: Path
     contribution: float  # signed: a path may count against its choice
 
@@ -158,11 +157,10 @@ class Scored:
 
         paths: list[list[ScoredPath]] = [[] for _ in text]
         found, owners = evidence.subgraph.paths(), evidence.path_choices.tolist()
+        amounts = contributions.tolist()
         for number in np.argsort(-contributions, kind="stable").tolist():
-            if contributions[number]:
-                paths[owners[number]].append(
-                    ScoredPath(found[number], float(contributions[number]))
-                )
+            if amounts[number]:
+                paths[owners[number]].append(ScoredPath(found[number], amounts[number]))
         choices = [
             Choice(
                 label=label,

@@ -71,7 +71,7 @@ class NameEmbedder:
             self._add([names[number] for number in new], vectors)
             self._prepared.update(names)
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def _encode(self, names: list[str]) -> Tensor:
         encoded = self._encoder.tokenizer.encode_batch_fast(names)
         packed = pack([Tokens(encoding.ids) for encoding in encoded], self.device)

@@ -3,11 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from kgstore.facts import Fact
-from kgstore.paths import Numbers, Subgraph
+from kgstore.paths import Numbers, Subgraph, objects
 from retrieval.grounding import Grounding
 from retrieval.question import Question
 
@@ -35,10 +32,8 @@ class Evidence:
             self.path_choices[order],
             subgraph.costs[order],
             (steps >= 0).sum(axis=1),
-            _objects([concept.name for concept in subgraph.concepts])[
-                subgraph.path_concepts[order]
-            ],
-            _objects(list(map(Fact.as_json, subgraph.facts)))[steps],
+            objects([concept.name for concept in subgraph.concepts])[subgraph.path_concepts[order]],
+            objects(list(map(Fact.as_json, subgraph.facts)))[steps],
         )
         paths: list[list[dict[str, Any]]] = [[] for _ in self.choice_groundings]
         for choice, cost, length, names, facts in zip(*(c.tolist() for c in columns), strict=True):
@@ -61,7 +56,3 @@ class Evidence:
             ],
             "knowledge_version": self.version,
         }
-
-
-def _objects(items: list[Any]) -> NDArray[np.object_]:
-    return np.fromiter(items, object, len(items))

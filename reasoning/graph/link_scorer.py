@@ -3,6 +3,7 @@
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.utils.rnn import PackedSequence
 
 from reasoning.batching import LinkBatch
 from reasoning.graph.attention import attend
@@ -47,7 +48,8 @@ class LinkScorer(nn.Module):
         scale = SIMILARITY_SCALE
         questions, vectors = names[batch.questions], names.index_select(0, batch.concepts)
         owners, (heads, tails) = batch.concept_questions, batch.ends.T
-        relevance = scale * (names @ questions.T)[batch.concepts, owners, None]
+        nearness = scale * (names @ questions.T)
+        relevance = nearness[batch.concepts, owners, None]
         h = self.concept(
             torch.cat([batch.concept_values, self.meaning(scale * vectors), relevance], 1)
         )
@@ -66,19 +68,40 @@ class LinkScorer(nn.Module):
             new_h, new_z = layer(h, 1 + z, batch.ends)
             h, z = h + F.gelu(new_h), z + new_z
 
-        intents, steps_z, rows = self.intent(scale * questions), z.view(-1, WIDTH), []
-        for concepts, steps in batch.by_length:
-            walk = F.embedding(steps, steps_z)
-            start, end = vectors.index_select(0, concepts[0]), vectors.index_select(0, concepts[-1])
-            span = scale * torch.linalg.vecdot(start, end)[:, None]
-            sought = intents.index_select(0, owners[concepts[0]]) * walk[-1]
-            length = torch.full_like(span, len(steps) - 2)
-            rows.append(
-                torch.cat([self.gru(F.embedding(concepts, h), walk), sought, span, length], 1)
-            )
-        path_owners = owners[torch.cat([concepts[0] for concepts, _ in batch.by_length])]
-        said = scale * (names @ questions.T)[batch.statements, path_owners, None]
-        logits, values = self.head(torch.cat([torch.cat(rows), batch.path_values, said], 1)).T
+        starts = torch.cat([concepts[0] for concepts, _ in batch.by_length])
+        lasts = torch.cat([concepts[-1] for concepts, _ in batch.by_length])
+        last_steps = torch.cat([steps[-1] for _, steps in batch.by_length])
+        lengths = torch.cat([h.new_full((s.shape[1], 1), len(s) - 2) for _, s in batch.by_length])
+        z, path_owners = z.view(-1, WIDTH), owners.index_select(0, starts)
+        intents = self.intent(scale * questions).index_select(0, path_owners)
+        span = torch.linalg.vecdot(vectors.index_select(0, starts), vectors.index_select(0, lasts))
+        features = [
+            self._walk(h, z, batch.by_length),
+            intents * z.index_select(0, last_steps),
+            scale * span[:, None],
+            lengths,
+            batch.path_values,
+            nearness[batch.statements, path_owners, None],
+        ]
+        logits, values = self.head(torch.cat(features, 1)).T
         weights, _ = attend(logits, batch.groups)
         contributions: Tensor = weights * values * batch.trust
         return contributions
+
+    def _walk(self, h: Tensor, z: Tensor, by_length: list[tuple[Tensor, Tensor]]) -> Tensor:
+        """All lengths in one pass of the GRU, whose cost for a lone question is in its calls."""
+        concepts, steps = (_by_place(groups) for groups in zip(*by_length, strict=True))
+        # No relation leads to a path's first concept.
+        relations = F.pad(z.index_select(0, torch.cat(steps)), (0, 0, len(concepts[0]), 0))
+        rows = torch.cat([relations, h.index_select(0, torch.cat(concepts))], 1)
+        sizes = torch.tensor(list(map(len, concepts)))
+        return self.gru.read(PackedSequence(rows, sizes)).flip(0)
+
+
+def _by_place(groups: tuple[Tensor, ...]) -> list[Tensor]:
+    """From [places, paths] for each length to the paths that have each place, last path first."""
+    columns = [group.unbind() for group in groups]
+    return [
+        torch.cat([column[place] for column in columns if place < len(column)]).flip(0)
+        for place in range(len(columns[-1]))
+    ]

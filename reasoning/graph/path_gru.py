@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import PackedSequence
 
 
 class PathGRU(nn.Module):
@@ -25,5 +26,9 @@ class PathGRU(nn.Module):
     def forward(self, concepts: Tensor, relations: Tensor) -> Tensor:
         pairs = [torch.cat([torch.zeros_like(concepts[:1]), relations]), concepts]
         steps = torch.stack(pairs, 1).flatten(0, 1)[1:] if self.interleaved else torch.cat(pairs, 2)
+        return self.read(steps)
+
+    def read(self, steps: Tensor | PackedSequence) -> Tensor:
+        """The same for steps that are already laid out. If packed, paths may differ in length."""
         _, finals = self.gru(steps)
         return torch.cat(finals.unbind(), dim=1)
