@@ -2,10 +2,12 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
+
+import polars as pl
 
 from kgstore.errors import InputError
 from kgstore.progress import log
@@ -18,11 +20,46 @@ FORMULA = r"'*[=+@\t\r-]"
 Row = tuple[int, list[str]]  # the line that it starts on, and its trimmed cells
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sheet:
+    path: Path
     separator: str
     header: Row  # with cells as `column_name` gives them
-    rows: Iterator[Row]
+    lines: Iterator[str]  # those that are not yet read
+    line: int  # the number of the first of them
+
+    @property
+    def rows(self) -> Iterator[Row]:
+        return read_rows(self.path, self.lines, self.separator, self.line)
+
+    def is_header(self, cells: Sequence[str]) -> bool:
+        """Joined files repeat their header."""
+        names = self.header[1]
+        return cells[0].lower() == names[0] and list(map(column_name, cells)) == names
+
+    def plain_tables(self, size: int) -> Iterator[pl.DataFrame]:
+        """A faster start than `rows`: tables of the trimmed cells, and `line` after them.
+
+        It stops before the first `size` lines that are not simply rows of the header's width.
+        """
+        while lines := list(islice(self.lines, size)):
+            if (table := self._plain_table(pl.Series("text", lines))) is None:
+                self.lines = chain(lines, self.lines)
+                return
+            yield table.with_columns(line=pl.int_range(self.line, self.line + len(lines)))
+            self.line += len(lines)
+
+    def _plain_table(self, lines: pl.Series) -> pl.DataFrame | None:
+        names = self.header[1]
+        odd = lines.str.count_matches(self.separator, literal=True) != len(names) - 1
+        odd |= lines.str.len_bytes() > csv.field_size_limit()
+        if odd.any() or lines.str.contains(r'["\x1c-\x1f]').any():  # Only Python trims the latter.
+            return None
+        table = lines.str.split_exact(self.separator, len(names) - 1).struct.unnest()
+        table = table.select(pl.all().str.strip_chars())
+        doubtful = table.filter(pl.first().str.to_lowercase().is_in(["", names[0]]))
+        plain = all(any(cells) and not self.is_header(cells) for cells in doubtful.iter_rows())
+        return table if plain else None
 
 
 def inert(cell: str) -> str:
@@ -42,8 +79,8 @@ def sheet_of(
     for number, line in enumerate(top, 1):
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
             if is_header(names := [column_name(cell) for cell in _cells(line, separator)]):
-                below = read_rows(path, chain(top[number:], rest), separator, number + 1)
-                return Sheet(separator, (number, names), below)
+                below = chain(top[number:], rest)
+                return Sheet(path, separator, (number, names), below, number + 1)
     return None
 
 
@@ -89,7 +126,7 @@ def read_rows(path: Path, lines: Iterable[str], separator: str, first_line: int)
             # Spreadsheets quote cells in TSV, but most programs write a " as it stands.
             rows = [text.split("\t") for text in taken]
         for number, cells in enumerate(rows, line):
-            if any(trimmed := [cell.strip() for cell in cells]):
+            if any(trimmed := list(map(str.strip, cells))):
                 yield number, trimmed
         line += len(taken)
         taken.clear()

@@ -94,11 +94,12 @@ def _one_name_per_id(facts: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_keys(facts: pl.DataFrame) -> pl.DataFrame:
-    names = pl.concat(facts.select(name=concept_name(end)) for end in ENDS)["name"].unique()
+    names = pl.concat(facts.select(name=concept_name(end)) for end in ENDS)["name"]
+    names = names.filter(names.str.contains("[^a-z0-9 ]|  |^ | $")).unique()  # Others fold as is.
     folded = pl.Series([fold(name) for name in names], dtype=pl.String)
     return facts.with_columns(
         pl.concat_str(
-            concept_name(end).replace_strict(names, folded, return_dtype=pl.String),
+            concept_name(end).replace(names, folded),
             f"{end}_id",
             separator=ID_SEPARATOR,
             ignore_nulls=True,

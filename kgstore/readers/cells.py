@@ -31,8 +31,7 @@ def checked(
     path: Path | str, cells: pl.DataFrame, dropped: Counter[str], decimal_comma: bool = False
 ) -> pl.DataFrame:
     """The facts in a table of `line` and text. The first unusable row raises an `InputError`."""
-    text = pl.exclude("line").str.normalize("NFC").str.replace_all(r"[\s\x1c-\x1f]+", " ")
-    cells = cells.with_columns(text.str.strip_chars().replace("", None))
+    cells = cells.with_columns(map(_tidied, cells.drop("line")))
     for field in cells.columns:
         cell = pl.col(field)
         if field in REQUIRED:
@@ -62,7 +61,15 @@ def refuse(path: Path | str, rows: pl.DataFrame, cause: str) -> None:
         raise InputError.at(path, row["line"], cause.replace("{weight}", f"{row.get('weight')}"))
 
 
-def _weights(path: Path | str, cells: pl.DataFrame, decimal_comma: bool) -> pl.Series:
+def _tidied(cells: pl.Series) -> pl.Series:
+    """In one Unicode form, with single spaces between words, and null for nothing."""
+    untidy = cells.str.contains(r"[^!-~ ]|  |^ | $").arg_true()
+    mended = cells.gather(untidy).str.normalize("NFC").str.replace_all(r"[\s\x1c-\x1f]+", " ")
+    return cells.clone().scatter(untidy, mended.str.strip_chars()).replace("", None)
+
+
+def _weights(path: Path | str, rows: pl.DataFrame, decimal_comma: bool) -> pl.Series:
+    cells = rows.select("line", "weight").unique("weight", keep="first", maintain_order=True)
     text = pl.col("weight").str.replace_all(r"[\s'’]", "").str.replace("−", "-", literal=True)
     # 1,234 reads both ways, unless another weight shows which mark is the decimal one.
     grouped = r"^[+-]?[1-9]\d{0,2}%s\d{3}%%?$"
@@ -83,4 +90,5 @@ def _weights(path: Path | str, cells: pl.DataFrame, decimal_comma: bool) -> pl.S
     number = text.str.strip_suffix("%").cast(pl.Float64, strict=False) / scale
     unread = text.is_not_null() & ~number.is_finite().fill_null(False)
     refuse(path, cells.filter(unread), "the weight '{weight}' is no number. Mend it or clear it.")
-    return cells.select(number).to_series()
+    numbers = cells.select(number).to_series()
+    return rows["weight"].replace_strict(cells["weight"], numbers, return_dtype=pl.Float64)

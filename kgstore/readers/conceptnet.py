@@ -35,11 +35,8 @@ def read_conceptnet(path: Path, dropped: Counter[str]) -> Iterator[pl.DataFrame]
             .filter(pl.col("relation") != "/r/ExternalURL")
             .select(
                 "line",
-                pl.col("relation").str.extract(r"^/r/(.+?)/?$"),
-                # The term is the third segment. What follows it is a word sense.
-                pl.col("head", "tail")
-                .str.extract(r"^/c/en/([^/]*[^/_ ][^/]*)")
-                .str.replace_all("_", " ", literal=True),
+                _after("relation", "/r/").str.strip_suffix("/").replace("", None),
+                *map(_term, ("head", "tail")),
                 weight=pl.col("about").str.extract(r'"weight": *([^,}]*)').fill_null("1"),
             )
             .with_columns(weight.str.strip_chars().cast(pl.Float64, strict=False))
@@ -56,6 +53,19 @@ def read_conceptnet(path: Path, dropped: Counter[str]) -> Iterator[pl.DataFrame]
             }
         )
         yield facts
+
+
+def _after(column: str, prefix: str) -> pl.Expr:
+    """Null without the prefix. A regular expression's groups would take several times as long."""
+    uri = pl.col(column)
+    return pl.when(uri.str.starts_with(prefix)).then(uri.str.strip_prefix(prefix))
+
+
+def _term(column: str) -> pl.Expr:
+    """The third segment, if it holds a word. What follows it is a word sense."""
+    term = _after(column, "/c/en/").str.splitn("/", 2).struct[0]
+    words = term.str.replace_all("_", " ", literal=True)
+    return pl.when(words.str.strip_chars(" ") != "").then(words).alias(column)
 
 
 def _refuse(path: Path, rows: pl.DataFrame, cause: str) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,13 @@ from kgstore.errors import InputError
 from kgstore.files import PARQUET, parquet_table, suffix_of, text_lines
 from kgstore.json_files import is_json, json_records
 from kgstore.progress import log
-from kgstore.readers.cells import Record, batches, checked
+from kgstore.readers.cells import BATCH_ROWS, Record, batches, checked
 from kgstore.readers.columns import FIELDS, REQUIRED, locate, missing, no_column
 from kgstore.sheets import (
     FORMULA,
     HEADER_WITHIN,
     Row,
+    Sheet,
     column_name,
     headerless_rows,
     sheet_of,
@@ -93,29 +95,21 @@ class TriplesReader:
             return not missing(locate(names, chosen), chosen)
 
         places: Mapping[str, int]
-        exported = False
         if sheet := sheet_of(path, top, rest, is_header):
             line, header = sheet.header
             if any(text.strip(" \t,;|\r\n") for text in top[: line - 1]):
                 log.info("%s: the header is on line %d. What is above it is skipped.", path, line)
-            places, width = self._places(path, line, header), len(header)
-            exported = header == EXPORTED
-            rows: Iterable[Row] = (
-                row
-                for row in sheet.rows  # Joined files repeat their header.
-                if row[1][0].lower() != header[0] or list(map(column_name, row[1])) != header
-            )
-        else:
-            rows = headerless_rows(path, top, rest, len(REQUIRED))
-            if (first := next(rows, None)) is None:
-                return
-            places, width = self._headerless(path, *first, bool(by_name))
-            rows = chain([first], rows)
-        for cells in batches(_picked(path, rows, places, width), list(places)):
+            places = self._places(path, line, header)
+            for cells in _below_header(sheet, places):
+                yield _unescaped(cells) if header == EXPORTED else cells
+            return
+        rows = headerless_rows(path, top, rest, len(REQUIRED))
+        if (first := next(rows, None)) is None:
+            return
+        places, width = self._headerless(path, *first, bool(by_name))
+        for cells in batches(_picked(path, chain([first], rows), places, width), list(places)):
             if places is OPENIE or places is REVERB:  # Java writes these in the user's locale.
                 cells = cells.with_columns(pl.col("weight").str.replace(",", ".", literal=True))
-            if exported:
-                cells = cells.with_columns(pl.col(pl.String).str.replace(f"^'({FORMULA})", "$1"))
             yield cells
 
     def _headerless(
@@ -159,11 +153,24 @@ class TriplesReader:
         return places
 
 
+def _below_header(sheet: Sheet, places: Mapping[str, int]) -> Iterator[pl.DataFrame]:
+    for table in sheet.plain_tables(BATCH_ROWS):
+        yield table.select("line", **{name: pl.nth(place) for name, place in places.items()})
+    rows = (row for row in sheet.rows if not sheet.is_header(row[1]))
+    yield from batches(_picked(sheet.path, rows, places, len(sheet.header[1])), list(places))
+
+
+def _unescaped(cells: pl.DataFrame) -> pl.DataFrame:
+    """Less the mark that `export` puts before a formula."""
+    marked = [column.name for column in cells.drop("line") if column.str.starts_with("'").any()]
+    return cells.with_columns(pl.col(marked).str.replace(f"^'({FORMULA})", "$1"))
+
+
 def _picked(
     path: Path, rows: Iterable[Row], places: Mapping[str, int], width: int
 ) -> Iterator[Record]:
     """The wanted cells of each row."""
-    wanted, needed = list(places.values()), max(places[name] for name in REQUIRED) + 1
+    wanted, needed = itemgetter(*places.values()), max(places[name] for name in REQUIRED) + 1
     for line, cells in rows:
         if len(cells) != width:
             found = f"found {len(cells)} column{'s' * (len(cells) > 1)}"
@@ -174,7 +181,7 @@ def _picked(
                 cause = f"{found}, not {width}. Put quotes round a cell that holds the separator."
                 raise InputError.at(path, line, cause)
             cells += [""] * (width - len(cells))
-        yield line, [cells[place] for place in wanted]
+        yield line, wanted(cells)
 
 
 def _ollie(path: Path, lines: Iterable[str]) -> Iterator[Record]:

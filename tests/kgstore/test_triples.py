@@ -239,3 +239,28 @@ def test_any_text_gives_whole_facts_or_a_message(saved, text, suffix):
         assert str(error).startswith(f"{path}, line ")
     else:
         assert all(all(row) for table in tables for row in table.select(STATED[:3]).rows())
+
+
+@reusing
+@given(
+    rows=st.lists(
+        st.lists(
+            st.sampled_from(["a", " B ", "", "head", "relation", "tail", "\x1f", '"c,\nd"']),
+            min_size=2,
+            max_size=4,
+        )
+        | st.just(["a", "r", "b"])
+        | st.just(["Head", "relation", "tail"])
+    )
+)
+def test_plain_lines_are_read_as_quoted_ones_are(saved, monkeypatch, rows):
+    def outcome(first):
+        file = saved("facts.csv", "\n".join(["head,relation,tail", first, *map(",".join, rows)]))
+        try:
+            return pl.concat(TriplesReader()(file, Counter()), how="diagonal").to_dicts()
+        except InputError as error:
+            return str(error)
+
+    monkeypatch.setattr("kgstore.readers.triples.BATCH_ROWS", 2)
+    plain, quoted = outcome("x,r,y"), outcome('"x",r,y')
+    assert plain == quoted or (isinstance(plain, str) and isinstance(quoted, str))
