@@ -21,6 +21,7 @@ from retrieval.retriever import chunked
 
 CAPACITY = 200_000  # names, besides the prepared ones; 300 MB at MiniLM's width
 NAMES_PER_CALL = 512
+WORTH_THREADS = 64  # names. For fewer, the tokenizer's threads only get in the way of torch's.
 
 
 class NameEmbedder:
@@ -73,7 +74,8 @@ class NameEmbedder:
 
     @torch.inference_mode()
     def _encode(self, names: list[str]) -> Tensor:
-        encoded = self._encoder.tokenizer.encode_batch_fast(names)
+        tokenizer, many = self._encoder.tokenizer, len(names) >= WORTH_THREADS
+        encoded = tokenizer.encode_batch_fast(names) if many else map(tokenizer.encode, names)
         packed = pack([Tokens(encoding.ids) for encoding in encoded], self.device)
         return F.normalize(packed.means(self._encoder(packed)))
 
