@@ -70,7 +70,7 @@ def subgraphs(
     all_concepts, concept_rows = _distinct(selected.rows[:, 1 : hops + 2])
     all_facts, fact_rows = _distinct(selected.rows[:, hops + 2 :])
     concept_of, fact_of = read_concepts(all_concepts).__getitem__, read_facts(all_facts).__getitem__
-    ends = np.searchsorted(all_concepts, ends[all_facts])
+    ends = np.searchsorted(all_concepts, ends[all_facts]).astype(np.int32)
     first_query = np.cumsum([0, *map(len, requests)], dtype=np.int32)
     bounds = np.searchsorted(selected.queries, first_query)
     found = []

@@ -33,7 +33,7 @@ def search(
     def run(task: Numbers) -> None:
         _search_pairs(index.offsets, index.steps, index.concept_costs, index.least_cost, task, rows)
 
-    threads = config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    threads = config.NUMBA_NUM_THREADS
     if len(jobs) <= PAIRS_PER_TASK or threads == 1:
         run(jobs)
     else:
