@@ -23,6 +23,7 @@ from reasoning.description import (
     serialized,
 )
 from reasoning.encoder import Encoder
+from reasoning.graph.links import likely_statements
 from reasoning.graph.model import GraphModel
 from reasoning.graph.reranker import Reranker
 from reasoning.names import NameEmbedder
@@ -33,6 +34,7 @@ from retrieval.question import Question
 Scores = NDArray[np.float64]
 
 PREPARED_NAMES = 250_000  # the best-connected concepts; 384 MB at MiniLM's width
+PREPARED_STATEMENTS = 250_000  # and the facts between them
 
 
 class Model:
@@ -118,6 +120,7 @@ class Model:
         """Most of a lone question's graph side goes on embedding names, so embed the commonest."""
         concepts = graph.concepts().sort("degree", descending=True, maintain_order=True)
         tasks = self.names.preparations(concepts["name"].head(PREPARED_NAMES), cache)
+        tasks += self.names.preparations(likely_statements(graph, PREPARED_STATEMENTS), cache)
         if self.reranker_weights and any(source.kind is Kind.USER for source in graph.sources):
             tasks.insert(0, lambda: self._reranker)
         return tasks

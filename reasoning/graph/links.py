@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from kgstore.embedded.graph import IndexedGraph
 from kgstore.facts import Kind
 from kgstore.paths import Numbers, Subgraph
+from kgstore.store import Graph
 from reasoning.names import relation_phrase
 from retrieval.evidence import Evidence
 from retrieval.grounding import Mention
@@ -121,9 +123,30 @@ def describe_links(evidence: Evidence, subgraph: Subgraph, choices: Numbers) -> 
         forward=forward,
         path_values=np.column_stack(path_values).astype(np.float32),
         statements=[
-            f"{subgraph.facts[n].head} {relations[n]} {subgraph.facts[n].tail}" if alone else ""
+            _statement(*subgraph.facts[n][:3]) if alone else ""
             for n, alone in zip(subgraph.path_facts[:, 0].tolist(), direct.tolist(), strict=True)
         ],
         trust=trust.astype(np.float32),
         groups=groups,
     )
+
+
+def likely_statements(graph: Graph, limit: int) -> list[str]:
+    """The `statements` of the facts between the best-connected general concepts.
+
+    A server's graph gives none, because all its facts would have to be downloaded.
+    """
+    if not isinstance(graph, IndexedGraph):
+        return []
+    concepts, facts = graph.concepts(), graph.adjacency()
+    degrees = concepts["degree"].to_numpy() * ~concepts["specific"].to_numpy()
+    heads = np.repeat(np.arange(len(concepts)), np.diff(facts.starts))
+    reach = np.minimum(degrees[heads], degrees[facts.tails]).astype(np.int64)
+    best = np.argsort(-reach, kind="stable")[: min(limit, np.count_nonzero(reach))]
+    relations = [facts.relations[number] for number in facts.fact_relations[best].tolist()]
+    names = concepts["name"]
+    return list(map(_statement, names[heads[best]], relations, names[facts.tails[best]]))
+
+
+def _statement(head: str, relation: str, tail: str) -> str:
+    return f"{head} {relation_phrase(relation)} {tail}"

@@ -7,6 +7,7 @@ import torch
 
 from kgstore.errors import InputError, ModelError
 from reasoning import Reasoner
+from reasoning.graph.links import likely_statements
 from reasoning.model import Model
 from retrieval.question import Question
 from tests.graphs import conceptnet_dump, random_facts
@@ -125,3 +126,20 @@ def test_a_gpu_agrees_with_the_cpu(reasoner, tiny_model):
     for gpu, cpu in zip(on_gpu, reasoner.answer(questions(20)), strict=True):
         expected = [choice.probability for choice in cpu.choices]
         assert [choice.probability for choice in gpu.choices] == pytest.approx(expected, abs=0.03)
+
+
+def test_preparing_covers_the_statements_of_general_facts_and_changes_no_score(
+    reasoner, tiny_model
+):
+    prepared = Reasoner(model=tiny_model, device="cpu")
+    for task in prepared.preparations():
+        task()
+    asked = [question for question in questions(20) if "Zorb" not in question.text]
+    answers = list(prepared.answer(asked))
+    for ours, plain in zip(answers, reasoner.answer(asked), strict=True):
+        assert scores(ours) == pytest.approx(scores(plain), abs=1e-4)
+    likely = likely_statements(prepared.retriever.graph, 1000)
+    links = [part for a in answers for part in prepared.model.example(a.evidence).links]
+    used = {s for part in links for s in part.statements if s and not {"c1", "c2"} & set(s.split())}
+    assert used and used <= set(likely)
+    assert not any("Zorb" in statement for statement in likely)
