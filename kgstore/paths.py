@@ -50,8 +50,7 @@ class PathBudget:
         return max(2, self.limit(query) // max(pairs, 1))
 
 
-@dataclass(frozen=True)
-class Path:
+class Path(NamedTuple):
     """A chain of facts. Fact `i` joins concepts `i` and `i + 1`, head first if `forward[i]`."""
 
     concepts: tuple[Concept, ...]
@@ -94,15 +93,16 @@ class Subgraph:
         ends: Numbers,
     ) -> "Subgraph":
         """Paths that a larger graph numbers, with their concepts and facts numbered afresh."""
-        concepts, facts = used(path_concepts), used(path_facts)
+        concepts, concept_places = _renumbering(path_concepts)
+        facts, fact_places = _renumbering(path_facts)
         return cls(
             concepts=list(map(concept_of, concepts.tolist())),
             facts=list(map(fact_of, facts.tolist())),
-            ends=_renumbered(ends[facts], concepts),
+            ends=concept_places.take(ends.take(facts, axis=0)),
             queries=queries,
             costs=costs.copy(),
-            path_concepts=_renumbered(path_concepts, concepts),
-            path_facts=_renumbered(path_facts, facts),
+            path_concepts=concept_places.take(path_concepts),
+            path_facts=fact_places.take(path_facts),
         )
 
     @property
@@ -125,27 +125,26 @@ class Subgraph:
         )
 
     def paths(self) -> list[Path]:
-        found = []
-        rows = self.path_concepts.tolist(), self.path_facts.tolist(), self.forward.tolist()
-        for concepts, facts, forward, cost in zip(*rows, self.costs.tolist(), strict=True):
-            length = len(facts) - facts.count(-1)
-            found.append(
-                Path(
-                    tuple([self.concepts[number] for number in concepts[: length + 1]]),
-                    tuple([self.facts[number] for number in facts[:length]]),
-                    tuple(forward[:length]),
-                    cost,
-                )
-            )
-        return found
+        concepts, facts = objects(self.concepts), objects(self.facts)
+        lengths = (self.path_facts >= 0).sum(axis=1)
+        columns = concepts[self.path_concepts], facts[self.path_facts], self.forward, self.costs
+        rows = zip(lengths.tolist(), *(column.tolist() for column in columns), strict=True)
+        return [
+            Path(tuple(passed[: n + 1]), tuple(steps[:n]), tuple(forward[:n]), cost)
+            for n, passed, steps, forward, cost in rows
+        ]
 
 
-def used(numbers: Numbers) -> Numbers:
-    """The distinct numbers in order, less the padding."""
-    ordered = np.sort(numbers, axis=None)
-    distinct: Numbers = ordered[np.diff(ordered, prepend=-1) > 0]
-    return distinct
+def objects(items: Sequence[object]) -> NDArray[np.object_]:
+    """Any items as an array, which numbers can then index all at once."""
+    return np.fromiter(items, object, len(items))
 
 
-def _renumbered(numbers: Numbers, kept: Numbers) -> Numbers:
-    return np.where(numbers < 0, -1, np.searchsorted(kept, numbers)).astype(np.int32)
+def _renumbering(numbers: Numbers) -> tuple[NDArray[np.intp], Numbers]:
+    """The distinct numbers in order, and a table of their places, which keeps the padding."""
+    present = np.zeros(numbers.max(initial=0) + 2, dtype=bool)
+    present[numbers] = True
+    [distinct] = present[:-1].nonzero()
+    places = np.empty(len(present), dtype=np.int32)
+    places[distinct], places[-1] = np.arange(len(distinct)), -1
+    return distinct, places

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from kgstore.paths import Numbers, Subgraph
+from kgstore.facts import Fact
+from kgstore.paths import Numbers, Subgraph, objects
 from retrieval.grounding import Grounding
 from retrieval.question import Question
 
@@ -25,21 +26,19 @@ class Evidence:
     def as_json(self) -> dict[str, Any]:
         """The record that `retrieve` prints. Each choice's paths come cheapest first."""
         question, subgraph = self.question, self.subgraph
-        facts = [fact.as_json() for fact in subgraph.facts]
-        names = [concept.name for concept in subgraph.concepts]
-        paths: list[list[dict[str, Any]]] = [[] for _ in self.choice_groundings]
         order = subgraph.costs.argsort(kind="stable")
-        columns = self.path_choices, subgraph.costs, subgraph.path_concepts, subgraph.path_facts
-        for choice, cost, concepts, steps in zip(
-            *(c[order].tolist() for c in columns), strict=True
-        ):
-            paths[choice].append(
-                {
-                    "cost": cost,
-                    "concepts": [names[number] for number in concepts if number >= 0],
-                    "facts": [facts[number] for number in steps if number >= 0],
-                }
-            )
+        steps = subgraph.path_facts[order]
+        columns = (
+            self.path_choices[order],
+            subgraph.costs[order],
+            (steps >= 0).sum(axis=1),
+            objects([concept.name for concept in subgraph.concepts])[subgraph.path_concepts[order]],
+            objects(list(map(Fact.as_json, subgraph.facts)))[steps],
+        )
+        paths: list[list[dict[str, Any]]] = [[] for _ in self.choice_groundings]
+        for choice, cost, length, names, facts in zip(*(c.tolist() for c in columns), strict=True):
+            del names[length + 1 :], facts[length:]
+            paths[choice].append({"cost": cost, "concepts": names, "facts": facts})
         return {
             "id": question.id,
             "question": question.text,

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import lru_cache, partial
 from itertools import islice, repeat
 from typing import TYPE_CHECKING, TypeVar
 
 from kgstore.paths import PathBudget, PathQuery, Subgraph
 from kgstore.store import Graph
 from retrieval.evidence import ENCYCLOPEDIC, Evidence
+from retrieval.garbage import collection_put_off
 from retrieval.grounding import Grounding, ground, ground_choice
 from retrieval.lexicon import Lexicon
 from retrieval.pruning import pruned
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 
 CHUNK = 64  # questions to one search
+CHOICES = 1 << 14  # whose grounding is remembered, since questions share their choices
 WIDEST = 16  # times the budget, for a search from one or two specific concepts
 BRIDGES = 6  # stored paths that may carry on a choice's extracted facts, from either side
 
@@ -35,14 +38,29 @@ class Retriever:
         self.graph, self.lexicon, self.budget = graph, lexicon, budget
         self.version = graph.version
         self._texts = texts
+        self._ground_choice = lru_cache(CHOICES)(partial(ground_choice, lexicon=lexicon))
 
     def retrieve(self, questions: Sequence[Question]) -> list[Evidence]:
         """Each question's evidence, which does not depend on the others."""
         facts = self._texts.find(questions) if self._texts else []
+        with collection_put_off():
+            return self._evidence(questions, facts)
+
+    def stream(self, questions: Iterable[Question]) -> Iterator[Evidence]:
+        """The same in level memory, for any number of questions."""
+        for chunk in chunked(questions, CHUNK):
+            yield from self.retrieve(chunk)
+
+    def _evidence(
+        self, questions: Sequence[Question], facts: Sequence[TextFacts]
+    ) -> list[Evidence]:
         lexicons = [own.lexicon for own in facts] or [self.lexicon] * len(questions)
         groundings = [ground(q.text, own) for q, own in zip(questions, lexicons, strict=True)]
         choices = [
-            tuple(ground_choice(choice, own) for choice in question.distinct_choices)
+            tuple(
+                ground_choice(choice, own) if facts else self._ground_choice(choice)
+                for choice in question.distinct_choices
+            )
             for question, own in zip(questions, lexicons, strict=True)
         ]
         if facts:
@@ -57,11 +75,6 @@ class Retriever:
                 questions, groundings, choices, subgraphs, strict=True
             )
         ]
-
-    def stream(self, questions: Iterable[Question]) -> Iterator[Evidence]:
-        """The same in level memory, for any number of questions."""
-        for chunk in chunked(questions, CHUNK):
-            yield from self.retrieve(chunk)
 
     def _with_text(
         self,

@@ -8,11 +8,9 @@ turns back at the first one that can no longer beat the group's worst kept path.
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from numba import njit
+from numba import config, njit
 
 from kgstore.candidates import Candidates
-from kgstore.cores import CORES
-from kgstore.costs import MIN_FACT_COST
 from kgstore.embedded.index import Index
 from kgstore.paths import Numbers
 
@@ -32,15 +30,15 @@ def search(
     rows = np.full((int(quotas.sum()) * hops, 2 * hops + 2), -1, dtype=np.int32)
     rows[:, 0] = NO_PATH
 
-    def run(start: int) -> None:
-        task = jobs[start : start + PAIRS_PER_TASK]
-        _search_pairs(index.offsets, index.steps, index.concept_costs, task, rows)
+    def run(task: Numbers) -> None:
+        _search_pairs(index.offsets, index.steps, index.concept_costs, index.least_cost, task, rows)
 
-    if len(jobs) <= PAIRS_PER_TASK:
-        run(0)
+    threads = config.NUMBA_NUM_THREADS
+    if len(jobs) <= PAIRS_PER_TASK or threads == 1:
+        run(jobs)
     else:
-        with ThreadPoolExecutor(CORES) as pool:
-            list(pool.map(run, range(0, len(jobs), PAIRS_PER_TASK)))
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(run, np.split(jobs, range(PAIRS_PER_TASK, len(jobs), PAIRS_PER_TASK))))
     found = np.flatnonzero(rows[:, 0] != NO_PATH)
     pair = np.repeat(np.arange(len(quotas)), quotas * hops)[found]
     ranks = (found - starts[pair]) % quotas[pair]
@@ -49,7 +47,12 @@ def search(
 
 @njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
 def _search_pairs(
-    offsets: Numbers, steps: Numbers, concept_costs: Numbers, jobs: Numbers, rows: Numbers
+    offsets: Numbers,
+    steps: Numbers,
+    concept_costs: Numbers,
+    least_cost: int,
+    jobs: Numbers,
+    rows: Numbers,
 ) -> None:
     hops = rows.shape[1] // 2 - 1
     # For a neighbour of the far end: 1 + one of the far end's steps to it, and so on via `link`.
@@ -88,7 +91,7 @@ def _search_pairs(
                         last = link[last]
                     depth -= 1
                     continue
-                rest = cheapest_fact if left == 1 else last_steps[0, 2] + (left - 1) * MIN_FACT_COST
+                rest = cheapest_fact if left == 1 else last_steps[0, 2] + (left - 1) * least_cost
                 allowed = best[quota - 1, 0] - costs[depth] - rest
                 step, end = cursor[depth], offsets[here + 1]
                 if left == 1:  # Most of the time goes here: skip what the far end does not touch.
@@ -134,13 +137,18 @@ def _keep(
         row[1 + i] = concepts[length - i if flip else i]
     for i in range(length):
         row[first_fact + i] = facts[length - 1 - i if flip else i]
-    for place in range(len(best) - 1, -1, -1):
-        column = 0
-        while row[column] == best[place, column]:  # Two different walks differ somewhere.
+    place, after = 0, len(best)
+    while place < after:
+        middle, column = (place + after) // 2, 0
+        while row[column] == best[middle, column]:  # Two different walks differ somewhere.
             column += 1
-        if row[column] > best[place, column]:
-            return
-        for column in range(len(row)):
-            if place + 1 < len(best):
-                best[place + 1, column] = best[place, column]
-            best[place, column] = row[column]
+        if row[column] > best[middle, column]:
+            place = middle + 1
+        else:
+            after = middle
+    if place < len(best):
+        cells, width = best[place:].ravel(), len(row)
+        for cell in range(len(cells) - 1, width - 1, -1):
+            cells[np.uint64(cell)] = cells[np.uint64(cell - width)]
+        for column in range(width):
+            cells[column] = row[column]
