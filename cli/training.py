@@ -25,16 +25,18 @@ device_option = options.remembered("--device", help="auto, cpu, cuda or cuda:N. 
 )
 @click.option(
     "--from",
-    "start",
+    "starts",
     metavar="DIR|default",
-    help="Adapt this model, or for paper, take its encoder.",
+    multiple=True,
+    help="Adapt this model, or for paper, take its encoder. Repeat it to average text adapters.",
 )
 @click.option("--encoder", "text_encoder", metavar="NAME|DIR", help="[default: RoBERTa-large]")
 @click.option("--name-encoder", metavar="NAME|DIR", help="[default: all-MiniLM-L6-v2]")
-@click.option("--text-epochs", type=click.IntRange(0), help="[default: 3, or 0 with --from]")
+@click.option("--text-epochs", type=click.IntRange(0), help="[default: 5, or 0 with --from]")
 @click.option("--graph-epochs", type=click.IntRange(0), default=4, show_default=True)
 @click.option("--worlds", type=click.IntRange(1), help="Train the path reader on this many worlds.")
 @click.option("--rerank-worlds", type=click.IntRange(1), help="And the reranker on this many.")
+@click.option("--dropout", type=click.FloatRange(0, 0.5), help="In the encoder.  [default: 0.15]")
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True)
 @paper.paper_options
 @options.encoding_option
@@ -42,7 +44,12 @@ device_option = options.remembered("--device", help="auto, cpu, cuda or cuda:N. 
 @options.budget_options
 @options.reading_options
 def train(
-    files: tuple[Path, ...], dev: Path, out: Path, preset: str, start: str | None, **settings: Any
+    files: tuple[Path, ...],
+    dev: Path,
+    out: Path,
+    preset: str,
+    starts: tuple[str, ...],
+    **settings: Any,
 ) -> None:
     """Train a model on labelled questions and the loaded knowledge.
 
@@ -53,7 +60,9 @@ def train(
     whypath train train.jsonl --dev dev.jsonl --preset paper --convolution gcn --out ablation
     """
     if preset == "paper":
-        configuration = paper.configuration(start is not None, **settings)
+        if starts[1:]:
+            raise click.UsageError("--preset paper takes one --from.")
+        configuration = paper.configuration(bool(starts), **settings)
     else:
         paper.refuse_paper_options()
     questions = [question for file in files for question in labelled_questions(file)]
@@ -63,7 +72,7 @@ def train(
     from reasoning.training import job, team
 
     device = choose_device(options.given("device").get("device", "auto"))
-    knowledge, folder = options.knowledge(), model_folder(start) if start else None
+    knowledge, folders = options.knowledge(), list(map(model_folder, starts))
     retriever = knowledge.retriever(options.selection(), options.budget())
     with team.joined(out, device) as own:
         if preset == "paper":
@@ -78,11 +87,11 @@ def train(
                 own,
                 configuration,
                 device,
-                folder,
+                folders[0] if folders else None,
                 words,
             )
         else:
-            recipe = job.Recipe(folder, **settings)
+            recipe = job.Recipe(folders, **settings)
             outcome = job.train(questions, dev_questions, retriever, own, recipe, device)
     if own != out:  # The first of torchrun's processes reports.
         return

@@ -16,7 +16,7 @@ from kgstore.atomic_write import replacing
 from kgstore.errors import InputError, ModelError
 from reasoning.pretrained import MINILM, ROBERTA_LARGE, Pretrained
 
-FORMAT = 1
+FORMAT = 2
 SHIPPED = Path(__file__).parent / "weights"
 DESCRIPTION, TEXT_WEIGHTS, GRAPH_WEIGHTS = "model.json", "text.safetensors", "graph.safetensors"
 RERANKER_WEIGHTS = "reranker.safetensors"
@@ -77,7 +77,7 @@ class Described:
 class Description(Described):
     preset: str = "default"
     text_encoder: Pretrained = ROBERTA_LARGE
-    adapter_layers: int = 18
+    adapter_layers: int = 21
     adapter_rank: int = 16
     name_encoder: Pretrained = MINILM
     text_scale: float = 1.0  # Both scales are fitted on the dev questions.
@@ -118,10 +118,10 @@ def _record(folder: Path) -> Iterator[dict[str, Any]]:
     path = folder / DESCRIPTION
     try:
         record = json.loads(path.read_bytes())
-        if (found := record.pop("format")) > FORMAT:
+        if (found := record.pop("format")) != FORMAT:
+            remedy = "Upgrade whypath." if found > FORMAT else "Train the model again."
             raise ModelError(
-                f"{path} has format {found}, and this whypath reads up to {FORMAT}. "
-                "Upgrade whypath."
+                f"{path} has format {found}, and this whypath reads {FORMAT}. {remedy}"
             )
         yield record
     except (FileNotFoundError, NotADirectoryError):

@@ -77,15 +77,15 @@ class Layer(nn.Module):
         self.attention_norm = Norm(read, f"{name}.attention.output.LayerNorm", epsilon)
         self.output_norm = Norm(read, f"{name}.output.LayerNorm", epsilon)
 
-    def forward(self, x: Tensor, packed: Packed) -> Tensor:
+    def forward(self, x: Tensor, packed: Packed, dropout: float) -> Tensor:
         qkv = self.qkv(x).float().view(len(x), 3, self.heads, -1)
         sizes = [block.count * block.length for block in packed.blocks]
         filler = len(x) - sum(sizes)
         parts = qkv.split([*sizes, filler]) if filler or sizes[1:] else [qkv]
         attended = list(map(_attend, parts, packed.blocks))
         attended += [x.new_zeros(filler, x.shape[1])] if filler else []
-        x = self.attention_norm(x + self.mix(_joined(attended)))
-        return self.output_norm(x + self.narrow(F.gelu(self.widen(x))))
+        x = self.attention_norm(x + F.dropout(self.mix(_joined(attended)), dropout))
+        return self.output_norm(x + F.dropout(self.narrow(F.gelu(self.widen(x))), dropout))
 
 
 class Encoder(nn.Module):
@@ -94,6 +94,7 @@ class Encoder(nn.Module):
     def __init__(self, pretrained: Pretrained, device: torch.device) -> None:
         super().__init__()
         self.device = device
+        self.dropout = 0.0  # of the hidden vectors, in training mode
         folder = pretrained.folder()
         try:
             config = json.loads((folder / "config.json").read_bytes())
@@ -150,9 +151,10 @@ class Encoder(nn.Module):
 
     def forward(self, packed: Packed) -> Tensor:
         x = self.norm(self.words[packed.ids] + self.positions[packed.positions])
-        x = F.pad(x, (0, 0, 0, usual_rows(len(x)) - len(x)))
+        dropout = self.dropout if self.training else 0.0
+        x = F.pad(F.dropout(x, dropout), (0, 0, 0, usual_rows(len(x)) - len(x)))
         for layer in self.layers:
-            x = layer(x, packed)
+            x = layer(x, packed, dropout)
         return x[: len(packed.ids)]
 
 

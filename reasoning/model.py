@@ -1,7 +1,7 @@
 """The `default` preset: the text side, the graph side, and their weights on disk."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -73,14 +73,12 @@ class Model:
         self.description = self.description.write(folder, files)
 
     def trainable_reranker(self) -> Reranker:
-        """The reranker over its own copy of the encoder. A new one starts from the text adapter."""
+        """The reranker over its own copy of the encoder."""
         described = self.description
         encoder = Encoder(described.text_encoder, self.names.device)
         reranker = Reranker(encoder, described.adapter_layers, described.adapter_rank).eval()
         if self.reranker_weights:
             _restore(reranker, self.reranker_weights, "The reranker's weights")
-        else:
-            encoder.load_state_dict(self.text.encoder.state_dict())
         return reranker
 
     @cached_property
@@ -106,9 +104,16 @@ class Model:
         """The examples as a batch, and the contributions of all its paths."""
         batch = collate(examples, self.names)
         wordings = [example.wording for example in examples if example.wording]
-        if rerank and self.reranker_weights and not all(w.cited.all() for w in wordings):
-            return batch, self.graph(batch, link_scale, partial(self._reranker.revise, wordings))
-        return batch, self.graph(batch, link_scale)
+        if not (rerank and self.reranker_weights and wordings):
+            return batch, self.graph(batch, link_scale)
+
+        @lru_cache(1)
+        def guesses() -> Sequence[Tensor]:
+            logits: Tensor = self.graph.reader(batch.names, batch.wording).logits
+            return logits.cpu().split([len(wording.anchors) for wording in wordings])
+
+        reading = self._reranker.read(wordings, lambda number: guesses()[number])
+        return batch, self.graph(batch, link_scale, reading)
 
     def contributions(self, examples: Sequence[Example]) -> list[Scores]:
         """For each example, its paths' contributions."""

@@ -13,10 +13,10 @@ from reasoning.devices import upload
 
 @dataclass(frozen=True)
 class Tokens:
-    """One sequence: a shared prefix, then branches that each continue it by themselves.
+    """One sequence: a shared prefix, then branches that each continue it.
 
     Every branch restarts at the position after the prefix, and attends to the prefix and to
-    itself. The prefix attends only to itself, so it is encoded once for all branches.
+    itself. The prefix is encoded once, and attends to all of them, so their order does not matter.
     """
 
     prefix: Sequence[int]
@@ -87,7 +87,8 @@ def pack(sequences: Sequence[Tokens], device: torch.device) -> Packed:
         mask = None
         if any(len(sequences[member].prefix) < length for member in members):
             owner = upload(torch.tensor(segments[start:]), device).view(len(members), 1, 1, length)
-            mask = (owner == owner[..., :1]) | (owner == owner.mT)
+            prefix, real = owner == owner[..., :1], owner != first_segment[-1]
+            mask = prefix | (prefix.mT & real) | (owner == owner.mT)
         blocks.append(Block(len(members), length, mask))
     columns = upload(torch.from_numpy(np.array([ids, positions, segments], np.int64)), device)
     sizes = np.bincount(segments, minlength=first_segment[-1])[: first_segment[-1]]

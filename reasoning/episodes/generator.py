@@ -1,5 +1,6 @@
 """Episodes: questions about a world that only its facts can answer."""
 
+import operator
 import random
 import re
 from collections.abc import Iterator, Sequence
@@ -41,21 +42,22 @@ class Episode:
     question: Question  # without an answer if the world holds none
     conditions: tuple[Condition, ...]
 
-    def verdict(self, path: Path, world: World) -> int:
-        """1 if a path speaks for its choice, -1 if against it, and 0 if it is beside the point."""
-        steps, denials = [], 0
+    def judge(self, path: Path, world: World) -> tuple[int, list[bool]]:
+        """1 if a path speaks for its choice, -1 if against it, and 0 if it is beside the point.
+
+        Then, for each of three steps, whether a condition with the path's start and length has it.
+        """
+        steps, denials, asked = [], 0, [False] * 3
         for fact, forward in zip(path.facts, path.forward, strict=True):
-            if fact.relation not in world.meanings:
-                return 0
-            step, denied = world.meanings[fact.relation]
-            steps.append(step if forward else step.reverse)
+            step, denied = world.meanings.get(fact.relation, (None, False))
+            steps.append(step if forward or not step else step.reverse)
             denials += denied
         for condition in self.conditions:
-            if (path.concepts[0].key, tuple(steps)) == (fold(condition.start), condition.steps):
-                if denials and len(steps) > 1:
-                    return 0
-                return 1 if condition.wanted != bool(denials) else -1
-        return 0
+            if (path.concepts[0].key, len(steps)) == (fold(condition.start), len(condition.steps)):
+                asked[: len(steps)] = map(operator.eq, steps, condition.steps)
+                if all(asked[: len(steps)]) and not (denials and len(steps) > 1):
+                    return 1 if condition.wanted != bool(denials) else -1, asked
+        return 0, asked
 
 
 def generate(

@@ -94,7 +94,9 @@ def domains(split: Split) -> list[Domain]:
         for name, domain in tomllib.loads(path.read_text(encoding="utf-8")).items():
             if split == ("dev" if name in DEV else "test" if name in TEST else "train"):
                 relations = [Relation(**relation) for relation in domain["relations"]]
-                patterns = [Pattern.of(*pair, relations) for pair in domain.get("questions", ())]
+                patterns = [
+                    Pattern.of(f, text, relations) for f, text in domain.get("questions", ())
+                ]
                 values = domain.get("values", {})
                 found.append(Domain(name, domain["types"], values, relations, patterns))
     return found

@@ -1,7 +1,5 @@
 """The graph model: every path's contribution, and their sum for each choice."""
 
-from collections.abc import Callable
-
 from torch import Tensor, nn
 
 from reasoning.batching import Batch
@@ -21,14 +19,14 @@ class GraphModel(nn.Module):
         self,
         batch: Batch,
         link_scale: float = 1.0,
-        revise: Callable[[Reading], Reading] = lambda reading: reading,
+        reading: Reading | None = None,
     ) -> Tensor:
-        """Contributions, as [paths], in the evidence's order."""
+        """Contributions, as [paths], in the evidence's order. A `reading` replaces the reader's."""
         contributions = batch.names.new_zeros(len(batch.path_cells))
         if batch.links:
             contributions[batch.links.paths] = link_scale * self.links(batch.names, batch.links)
         if batch.wording:
-            reading = revise(self.reader(batch.names, batch.wording))
+            reading = reading or self.reader(batch.names, batch.wording)
             contributions[batch.wording.paths] = reading.contributions(batch.wording, self.training)
         return contributions
 

@@ -13,7 +13,6 @@ from kgstore.paths import Numbers, Subgraph
 from reasoning.graph.links import Values, anchors, numbered
 from reasoning.names import relation_phrase
 from retrieval.evidence import Evidence
-from retrieval.pruning import any_extracted
 from retrieval.words import lemma, split_words
 
 # The reader knows these words by sight, each line as one. The trained weights depend on the order.
@@ -55,7 +54,6 @@ class Wording:
     steps: Numbers  # [paths, 3, 3]: the relation, whether it runs forward, and the concept reached
     priors: Values  # [paths]: what the facts' weights add to the path's logit
     signs: Values  # [paths]: -1 for a denial, and else 1
-    cited: NDArray[np.bool_]  # [paths]: whether one of its facts was extracted
     groups: Numbers
 
 
@@ -122,7 +120,6 @@ def describe_wording(evidence: Evidence, subgraph: Subgraph, choices: Numbers) -
         steps=_steps(subgraph, relation_of),
         priors=priors.astype(np.float32),
         signs=np.where(denied, -1, 1).astype(np.float32),
-        cited=any_extracted(subgraph),
         groups=numbered(starts, choices),
     )
 

@@ -22,6 +22,7 @@ from reasoning.description import (
 )
 from reasoning.model import Model
 from reasoning.pretrained import Pretrained
+from reasoning.training.averaging import average_text
 from reasoning.training.graph_stage import Dataset, calibrate, train_graph
 from reasoning.training.lessons import prepare_lessons
 from reasoning.training.loop import Run
@@ -33,20 +34,22 @@ from retrieval.question import Question
 from retrieval.retriever import Retriever
 
 CHECKPOINTS = "whypath-checkpoints"
-NEW_TEXT_EPOCHS = 3
+NEW_TEXT_EPOCHS = 5
+DROPOUT = 0.15
 NEW_READER_WORLDS = 4000
 REPLAY_WORLDS = 150
 
 
 @dataclass(frozen=True)
 class Recipe:
-    start: Path | None = None  # a model to adapt
+    starts: Sequence[Path] = ()  # a model to adapt, and others to average its text adapter with
     text_encoder: str | None = None
     name_encoder: str | None = None
     text_epochs: int | None = None  # by default, none when adapting
     graph_epochs: int = 4
     worlds: int | None = None  # of episodes; by default, a trained reader is taken over
     rerank_worlds: int = 0
+    dropout: float | None = None  # in the encoder, while an adapter is trained
     seed: int = 0
 
 
@@ -69,16 +72,19 @@ def train(
     check_vacant(out)
     torch.manual_seed(recipe.seed)
     model, has_reader = _starting_model(recipe, device)
-    adapting = recipe.start is not None
+    adapting = bool(recipe.starts)
     text_epochs = (
         recipe.text_epochs if recipe.text_epochs is not None else 0 if adapting else NEW_TEXT_EPOCHS
     )
     worlds = recipe.worlds if recipe.worlds is not None else 0 if has_reader else NEW_READER_WORLDS
+    dropout = DROPOUT if recipe.dropout is None else recipe.dropout
     identity = {
         "training questions": questions_digest(questions),
         "dev questions": questions_digest(dev),
-        "starting weights": model.description.hash,
+        "starting weights": str([Description.read(folder).hash for folder in recipe.starts]),
+        "encoders": str([model.description.text_encoder, model.description.name_encoder]),
         "seed": str(recipe.seed),
+        "dropout": str(dropout),
     }
 
     def run(name: str, rate: float, decay: float, **settings: object) -> Run:
@@ -90,19 +96,21 @@ def train(
     taught = questions if recipe.graph_epochs else ()  # what the graph stage learns from
     text_run = run("text", 4e-4, 0.01, text_epochs=text_epochs)
     if text_epochs:
+        model.text.encoder.dropout = dropout
         unseen = train_text(model.text, questions, dev, text_run, text_epochs)
     else:
-        unseen = model.text.score(taught)
+        unseen = model.description.text_scale * model.text.score(taught)
     if worlds:
         train_reader(model, run("reader", 1e-3 if adapting else 3e-3, 0.01, worlds=worlds), worlds)
     if recipe.rerank_worlds:
         reranker = model.trainable_reranker()
+        reranker.encoder.dropout = dropout
         rerank_run = run("reranker", 5e-4, 0.01, rerank_worlds=recipe.rerank_worlds)
         rerank_run = replace(rerank_run, measure="likelihood")
-        train_reranker(model, reranker, rerank_run, recipe.rerank_worlds)
+        train_reranker(reranker, rerank_run, recipe.rerank_worlds)
         model.reranker_weights = serialized(reranker.state_dict(), torch.float16)
 
-    train_set = Dataset.of(taught, retriever, model.description.text_scale * unseen)
+    train_set = Dataset.of(taught, retriever, unseen)
     dev_set = Dataset.of(dev, retriever, model.text.score(dev))
     if any(len(example.path_choices) for example in train_set.examples):
         reads = any(example.wording for example in train_set.examples)
@@ -128,14 +136,16 @@ def train(
         "dev_questions": len(dev),
         "sources": {source.name: source.facts for source in retriever.graph.sources},
         "knowledge_version": retriever.version,
+        "averaged_with": [Description.read(folder).training for folder in recipe.starts[1:]],
         "text_epochs": text_epochs,
         "graph_epochs": recipe.graph_epochs,
         "worlds": worlds,
         "rerank_worlds": recipe.rerank_worlds,
+        "dropout": dropout,
         "seed": recipe.seed,
     }
     model.description = replace(model.description, training=[*model.description.training, entry])
-    if text_epochs or taught or not adapting:  # Else both scores are as they were calibrated.
+    if text_epochs or taught or len(recipe.starts) != 1:  # Else they are as they were calibrated.
         scales = fitted.text_scale, fitted.link_scale
         model.description = replace(model.description, text_scale=scales[0], link_scale=scales[1])
     model.save(out)
@@ -154,10 +164,13 @@ def _keep_reranker_if_it_helps(model: Model, dev: Dataset) -> None:
 
 def _starting_model(recipe: Recipe, device: torch.device) -> tuple[Model, bool]:
     """The model to train, and whether its path reader is already trained."""
-    if recipe.start:
+    if recipe.starts:
         if recipe.text_encoder or recipe.name_encoder:
             raise InputError("A model keeps its encoders. Leave out --from to choose others.")
-        return Model.load(recipe.start, device, trainable=True), True
+        model = Model.load(recipe.starts[0], device, trainable=True)
+        if recipe.starts[1:]:
+            model.text.load_state_dict(average_text(recipe.starts))
+        return model, True
     description = Description()
     if recipe.text_encoder:
         description = replace(description, text_encoder=Pretrained(recipe.text_encoder).pinned())

@@ -35,16 +35,20 @@ class Lesson:
     sort: str
     question: Question
     example: Example
-    verdicts: NDArray[np.int64]
+    verdicts: NDArray[np.int64]  # [paths], and
+    asked: NDArray[np.bool_]  # [paths, 3], as `Episode.judge` gives them
 
 
 def prepare_lessons(split: Split, worlds: int, seed: int, drills: bool = False) -> list[Lesson]:
+    return list(stream_lessons(split, worlds, seed, drills))
+
+
+def stream_lessons(split: Split, worlds: int, seed: int, drills: bool = False) -> Iterator[Lesson]:
     """The lessons of this many worlds, the same on any number of cores.
 
     Drills keep only a few of their paths.
     """
     sizes = [min(WORLDS_PER_TASK, worlds - done) for done in range(0, worlds, WORLDS_PER_TASK)]
-    lessons = []
     with (
         open_workers(max(1, min(CORES, worlds // WORLDS_PER_PROCESS))) as workers,
         progress("episodes", worlds, "world") as bar,
@@ -54,9 +58,8 @@ def prepare_lessons(split: Split, worlds: int, seed: int, drills: bool = False) 
             for number, size in enumerate(sizes)
         )
         for size, task in zip(sizes, workers.kept_busy(tasks), strict=True):
-            lessons += task.result()
+            yield from task.result()
             bar.update(size)
-    return lessons
 
 
 def _task(split: Split, worlds: int, seed: int, drills: bool) -> list[Lesson]:
@@ -70,10 +73,12 @@ def _lessons(split: Split, worlds: int, seed: int, drills: bool) -> Iterator[Les
         graph = graph_of({Source("world", Kind.USER): facts})
         found = Retriever(graph, Lexicon.of(graph), BUDGET).retrieve([e.question for e in episodes])
         for episode, evidence in zip(episodes, found, strict=True):
-            verdicts = [episode.verdict(path, world) for path in evidence.subgraph.paths()]
-            if any(verdicts) or (verdicts and episode.question.answer is None):
-                example = to_example(evidence)
-                yield Lesson(episode.sort, episode.question, example, np.array(verdicts))
+            judged = [episode.judge(path, world) for path in evidence.subgraph.paths()]
+            if any(verdict for verdict, _ in judged) or (
+                judged and episode.question.answer is None
+            ):
+                verdicts, asked = map(np.array, zip(*judged, strict=True))
+                yield Lesson(episode.sort, episode.question, to_example(evidence), verdicts, asked)
 
 
 def _thinned(lesson: Lesson, rng: np.random.Generator) -> Lesson:
@@ -91,10 +96,11 @@ def _thinned(lesson: Lesson, rng: np.random.Generator) -> Lesson:
         steps=wording.steps[kept],
         priors=wording.priors[kept],
         signs=wording.signs[kept],
-        cited=wording.cited[kept],
         groups=numbered(wording.groups[kept]),
     )
     example = Example(
         example.choices, example.path_choices[kept], example.routes[kept], [], wording
     )
-    return replace(lesson, example=example, verdicts=lesson.verdicts[kept])
+    return replace(
+        lesson, example=example, verdicts=lesson.verdicts[kept], asked=lesson.asked[kept]
+    )

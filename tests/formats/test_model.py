@@ -1,4 +1,4 @@
-"""Every later whypath must open `model-1`. Never write it again: add a folder for a new format.
+"""Every later whypath must open `model-2`. Never write it again: add a folder for a new format.
 
 It is a default-preset model with random weights, over the random encoder in its `encoder` folder.
 `scores.json` is what it gave when it was saved, on `store-1`.
@@ -23,7 +23,7 @@ def test_the_current_format_has_a_fixture():
 
 def test_it_gives_the_scores_that_it_gave(home, monkeypatch):
     shutil.copytree(HERE / "store-1", home)
-    monkeypatch.chdir(HERE / "model-1")
+    monkeypatch.chdir(HERE / "model-2")
     monkeypatch.setattr(encoder, "matrix_dtype", lambda _: torch.float32)  # on every machine
     reasoner = Reasoner(model=".", exclude_sources=["notes"], device="cpu")  # It needs no parser.
     for case in json.loads(Path("scores.json").read_text(encoding="utf-8")):

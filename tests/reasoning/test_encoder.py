@@ -28,14 +28,25 @@ def test_the_encoder_computes_what_transformers_does(tmp_path, family):
         assert torch.allclose(states[packed.segments == segment], expected, atol=TOLERANCE)
 
 
-def test_a_branch_reads_as_if_it_were_the_only_one(tiny_encoder):
+def test_branches_meet_only_through_the_prefix_and_in_no_order(tiny_encoder):
     encoder = Encoder(Pretrained(str(tiny_encoder)), CPU)
-    prefix, branches = [0, 9, 8, 7], [[5, 6], [11], [12, 13, 14]]
-    packed = pack([Tokens(prefix, branches)], CPU)
-    together = packed.means(encoder(packed))
-    for number, branch in enumerate(branches, 1):
-        alone = pack([Tokens(prefix, [branch])], CPU)
-        assert torch.allclose(alone.means(encoder(alone)), together[[0, number]], atol=TOLERANCE)
+
+    def means(*branches):
+        packed = pack([Tokens([0, 9, 8, 7], branches)], CPU)
+        return packed.means(encoder(packed))
+
+    assert torch.allclose(means([5, 6], [11]), means([11], [5, 6])[[0, 2, 1]], atol=TOLERANCE)
+    del encoder.layers[1:]
+    changed = (means([5, 6], [11]) - means([5, 6], [12])).abs().amax(1) > 0
+    assert changed.tolist() == [True, False, True]
+
+
+def test_dropout_is_for_training_alone(tiny_encoder):
+    encoder = Encoder(Pretrained(str(tiny_encoder)), CPU)
+    packed = pack([Tokens([0, 9, 8, 7, 2])], CPU)
+    plain, encoder.dropout = encoder(packed), 0.3
+    assert not torch.equal(encoder.train()(packed), plain)
+    assert torch.equal(encoder.eval()(packed), plain)
 
 
 def test_a_gpus_padding_changes_no_vector(tiny_encoder, monkeypatch):

@@ -5,9 +5,9 @@ import torch
 from reasoning import Reasoner
 from reasoning.batching import to_example
 from reasoning.description import serialized
-from reasoning.graph.reranker import SHORTLIST, Chains
 from reasoning.model import Model
 from reasoning.training.lessons import prepare_lessons
+from reasoning.training.rerank_stage import Exercise, exercise_loss
 from retrieval.question import Question
 
 FACTS = """head\trelation\ttail
@@ -15,6 +15,7 @@ Pump Forty Two\tsuppliedBy\tAcme
 Globex\towns\tAcme
 Pump Forty Two\ttested_by\tInitech
 """
+QUESTION = Question.of("Who owns the supplier of Pump Forty Two?", ["Globex", "Initech"])
 
 
 @pytest.fixture
@@ -35,45 +36,72 @@ def reasoner(whypath, tmp_path, model):
     return Reasoner(model=model)
 
 
-def test_a_chain_is_written_as_the_questions_that_walk_it(reasoner, model):
-    question = Question.of("Who owns the supplier of Pump Forty Two?", ["Globex", "Initech"])
-    wording = to_example(reasoner.retriever.retrieve([question])[0]).wording
+def wording_of(reasoner, question):
+    return to_example(reasoner.retriever.retrieve([question])[0]).wording
+
+
+def test_each_step_points_at_its_start_and_at_the_end_that_it_reaches(reasoner, model):
     reranker = model.trainable_reranker()
-    prompt = reranker.prompt(wording, [0, 1])
+    prompt = reranker.prompt(wording_of(reasoner, QUESTION), np.arange(2))
 
-    def ids(text):
-        return reranker.encoder.tokenizer.encode(text, add_special_tokens=False).ids
+    def upto(text):
+        return reranker.encoder.tokenizer.encode(f"Q: who owns the supplier of{text}").ids[:-1]
 
-    assert prompt.tokens.prefix[1:] == ids("Q: who owns the supplier of X? A:")
-    assert prompt.tokens.branches == [ids(" X supplied by? what owns it?"), ids(" X tested by?")]
-    assert sum(prompt.step_sizes) == sum(map(len, prompt.tokens.branches))
+    owns, supplied, tested = " X? A: A owns B.", " A supplied by B.", " A tested by B."
+    assert prompt.ids == upto(owns + supplied + tested)
+    start, marker = len(upto("")), len(upto(" X? A:"))
+    ends = [len(upto(text)) - 2 for text in (owns + supplied, owns + supplied + tested)]
+    walked = [prompt.matches[steps[steps >= 0]].tolist() for steps in prompt.steps]
+    assert walked == [[[start, ends[0], 1], [start, marker, 2]], [[start, ends[1], 0]]]
+
+
+def test_of_too_many_relations_those_of_the_first_paths_are_read(reasoner, model, monkeypatch):
+    monkeypatch.setattr("reasoning.graph.reranker.RELATIONS", 2)
+    reranker, wording = model.trainable_reranker(), wording_of(reasoner, QUESTION)
+    for order in ([0, 1], [1, 0]):
+        read = reranker.prompt(wording, np.array(order)).read
+        assert np.flatnonzero(read).tolist() == order[:1]
+    scores = [choice.graph_score for choice in next(reasoner.answer([QUESTION])).choices]
+    assert scores.count(0) == 1
+
+
+def test_a_long_question_leaves_room_for_relations(reasoner, model):
+    question = Question.of("Pump Forty Two " + "is big and " * 100, QUESTION.choices)
+    reranker = model.trainable_reranker()
+    prompt = reranker.prompt(wording_of(reasoner, question), np.arange(2))
+    assert len(prompt.ids) <= reranker.encoder.max_tokens
+    assert prompt.read.all()
+
+
+def test_scores_do_not_depend_on_the_batch(model):
+    examples = [lesson.example for lesson in prepare_lessons("dev", 1, 0)]
+    together = model.contributions(examples)
+    for example, contributions in zip(examples, together, strict=True):
+        assert model.contributions([example])[0] == pytest.approx(contributions, abs=1e-3)
+    assert any(contributions.any() for contributions in together)
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_chains_are_numbered_from_the_best_down(seed):
-    for lesson in prepare_lessons("dev", 1, seed):
-        wording = lesson.example.wording
-        logits = torch.randn(len(wording.anchors), generator=torch.Generator().manual_seed(seed))
-        chains = Chains.of(wording, logits)
-        walks = [
-            (a, s[:, :2].tobytes()) for a, s in zip(wording.anchors, wording.steps, strict=True)
-        ]
-        assert len(set(walks)) == len(set(zip(walks, chains.of_path, strict=True)))
-        assert len(set(walks)) == len(chains.best_path)
-        peaks = [logits[chains.of_path == n].max() for n in range(len(chains.best_path))]
-        assert logits[chains.best_path].tolist() == peaks == sorted(peaks, reverse=True)
+def test_a_chain_is_right_just_if_all_of_its_matches_are_asked(model, seed):
+    reranker = model.trainable_reranker()
+    for lesson in prepare_lessons("train", 2, seed):
+        exercise = Exercise.of(lesson, reranker)
+        steps = exercise.prompt.steps
+        whole = np.all(exercise.asked[steps], axis=1, where=steps >= 0)
+        assert whole.tolist() == (exercise.verdicts != 0).tolist()
 
 
-def test_only_shortlisted_chains_count_whatever_the_batch(model):
-    examples = [lesson.example for lesson in prepare_lessons("dev", 1, 0)]
-    together = model.contributions(examples)
-    crowded = 0
-    for example, contributions in zip(examples, together, strict=True):
-        assert model.contributions([example])[0] == pytest.approx(contributions, abs=1e-3)
-        chains = Chains.of(example.wording, torch.zeros(len(contributions)))
-        assert len(np.unique(chains.of_path[contributions != 0])) <= SHORTLIST
-        crowded += len(chains.best_path) > SHORTLIST
-    assert crowded and any(contributions.any() for contributions in together)
+def test_training_lowers_the_loss(model):
+    model.reranker_weights = None
+    reranker = model.trainable_reranker()
+    exercises = [Exercise.of(lesson, reranker) for lesson in prepare_lessons("dev", 1, 0)[:6]]
+    optimizer, losses = torch.optim.Adam(reranker.parameters(), 1e-2), []
+    for _ in range(30):
+        optimizer.zero_grad()
+        losses.append(exercise_loss(reranker, exercises))
+        losses[-1].backward()
+        optimizer.step()
+    assert losses[-1] < losses[0] / 2
 
 
 def test_the_reranker_is_saved_and_changes_the_answer(reasoner, model, tmp_path, tiny_model):

@@ -76,7 +76,7 @@ def test_the_train_command_gives_one_process_s_model(whypath, tiny_model, tmp_pa
     )
     file.write_text("\n".join(map(json.dumps, records)))
     command = "train", file, "--dev", file, "--from", tiny_model, "--text-epochs", 2
-    command += "--graph-epochs", 0, "--device", "cpu", "--out"
+    command += "--dropout", 0, "--graph-epochs", 0, "--device", "cpu", "--out"
     whypath(*command, tmp_path / "one")
     printed = torchrun(Path(sys.executable).with_name("whypath"), *command, tmp_path / "two")
     assert printed.count("Saved the model") == 1

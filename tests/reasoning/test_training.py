@@ -4,7 +4,10 @@ import subprocess
 import sys
 
 import pytest
+import torch
+from safetensors.torch import load_file
 
+from reasoning.training.averaging import averaged
 from tests.graphs import conceptnet_dump
 
 # Kills the process outright, in the middle of a stage, after checkpointing every step.
@@ -82,3 +85,29 @@ def test_adapting_leaves_the_text_adapter_alone(whypath, command, tmp_path, tiny
     before, after = contents(tiny_model), contents(tmp_path / "adapted")
     assert after["text.safetensors"] == before["text.safetensors"]
     assert after["graph.safetensors"] != before["graph.safetensors"]
+
+
+def test_several_starts_are_averaged_and_several_files_joined(
+    whypath, command, tmp_path, tiny_model
+):
+    files = command[1], command[3]
+    tune = "train", *files, *command[2:6], "--graph-epochs", 0, "--from", tiny_model
+    whypath(*tune, "--text-epochs", 1, "--out", tmp_path / "tuned")
+    whypath(*tune, "--from", tmp_path / "tuned", "--out", tmp_path / "mean")
+    folders = tiny_model, tmp_path / "tuned", tmp_path / "mean"
+    start, tuned, mean = (load_file(f / "text.safetensors")["head.weight"] for f in folders)
+    assert not torch.equal(start, tuned)
+    torch.testing.assert_close(mean, (start + tuned) / 2)
+    [entry] = json.loads((tmp_path / "mean" / "model.json").read_text())["training"]
+    assert entry["questions"] == entry["averaged_with"][0][0]["questions"] == 160
+    refusal = whypath(*tune, "--from", "default", "--out", tmp_path / "odd", status=1)
+    assert "cannot be averaged" in refusal.stderr
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_average_is_the_nearest_adapter_to_the_mean(seed):
+    torch.manual_seed(seed)
+    states = [{"p.down": torch.randn(3, 20), "p.up": torch.randn(11, 3)} for _ in range(1 + seed)]
+    u, sizes, v = torch.linalg.svd(sum(s["p.up"] @ s["p.down"] for s in states) / len(states))
+    found, expected = averaged(states), u[:, :3] * sizes[:3] @ v[:3]
+    torch.testing.assert_close(found["p.up"] @ found["p.down"], expected, atol=1e-4, rtol=0)

@@ -1,7 +1,8 @@
 """Seconds for an epoch of the adapter, from a sample of its steps after an untimed one.
 
 Both sides take the same batches through the same loop, in the same precision, with the same rank
-on the same matrices and no dropout. The batches are grouped by the length that PEFT pads to.
+on the same matrices. Only whypath spends time on dropout. The batches are grouped by the length
+that PEFT pads to.
 """
 
 import random
@@ -21,6 +22,7 @@ from reasoning.devices import choose_device, matrix_dtype
 from reasoning.encoder import Encoder
 from reasoning.question_files import read_questions
 from reasoning.text_model import TextModel
+from reasoning.training.job import DROPOUT
 from reasoning.training.loop import Run, bucketed, fit
 from reasoning.training.objectives import choice_loss
 from reasoning.training.text_stage import BATCH
@@ -30,6 +32,7 @@ SHAPE, DEVICE = Description.read(SHIPPED), choose_device()
 
 def whypath():
     encoder = Encoder(SHAPE.text_encoder, DEVICE)
+    encoder.dropout = DROPOUT
     model = TextModel(encoder, SHAPE.adapter_layers, SHAPE.adapter_rank)
     return model, lambda batch: choice_loss(model(list(map(model.tokenize, batch))), batch)
 
