@@ -22,6 +22,8 @@ from reasoning.pretrained import FILES, Pretrained
 
 Read = Callable[[str], Tensor]
 
+MERGED_ROWS = 128  # at a time. Fresh memory for a whole matrix in float32 costs more than the sums.
+
 
 class Projection(nn.Module):
     """`x Wᵀ + b` with frozen weights. An adapter adds `x downᵀ upᵀ` (LoRA, Hu et al. 2021)."""
@@ -44,10 +46,11 @@ class Projection(nn.Module):
 
     @torch.no_grad()
     def merge(self) -> None:
-        """Another projection that shares the frozen weights keeps them as they were."""
         if self.down is not None and self.up is not None:
-            weight = self.frozen.dense().to(torch.float32, copy=True).addmm_(self.up, self.down)
-            self.frozen = Frozen(weight.to(self.frozen.dtype), self.frozen.bias)
+            weight = self.frozen.dense()
+            for rows, up in zip(weight.split(MERGED_ROWS), self.up.split(MERGED_ROWS), strict=True):
+                rows.copy_(rows.float().addmm_(up, self.down))
+            self.frozen = Frozen(weight, self.frozen.bias)
             self.down = self.up = None
 
     def forward(self, x: Tensor) -> Tensor:
