@@ -109,8 +109,8 @@ class Model:
 
         @lru_cache(1)
         def guesses() -> Sequence[Tensor]:
-            logits: Tensor = self.graph.reader(batch.names, batch.wording).logits
-            return logits.cpu().split([len(wording.anchors) for wording in wordings])
+            logits = self.graph.reader(batch.names, batch.wording).logits.cpu()
+            return torch.split(logits, [len(wording.anchors) for wording in wordings])
 
         reading = self._reranker.read(wordings, lambda number: guesses()[number])
         return batch, self.graph(batch, link_scale, reading)
